@@ -24,14 +24,14 @@ from matplotlib.figure import Figure
 from mockingbird_ml.flight import atlas, bridges, fitting, hazards, passes, school, trials
 from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.games.game import Control
-from mockingbird_ml.pilots.checkpoints import newest_checkpoint
-from mockingbird_ml.pilots.flock import Flock
 from mockingbird_ml.recordings import recording
+from mockingbird_ml.runtime.flock import Flock
 from mockingbird_ml.sandbox import courses
 from mockingbird_ml.sandbox.judge import judge
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import WORLDS as SANDBOX
 from mockingbird_ml.sandbox.world import World
+from mockingbird_ml.store.checkpoints import newest_checkpoint
 from mockingbird_ml.training.trainer import Training
 
 
@@ -133,9 +133,9 @@ WITHOUT = {
 def parts():
     """What is lost without each part of the method, in the worlds that it is for."""
 
-    def trial(name, steady=True):
+    def trial(name, dithered=True):
         seeds = [1] if WORLDS[name].aircraft else [1, 2, 3]
-        return figures([fly(name, replace(learn(name, seed=seed), steady=steady)) for seed in seeds])
+        return figures([fly(name, replace(learn(name, seed=seed), dithered=dithered)) for seed in seeds])
 
     whole = cache(trial)
     for part, (names, patches) in WITHOUT.items():

@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from mockingbird_ml.pilots.checkpoints import require_checkpoint
 from mockingbird_ml.sandbox.clients import Child
 from mockingbird_ml.sandbox.flappy import player
 from mockingbird_ml.sandbox.flappy.birds import BIRD_HEIGHT, GAP, GROUND, PIPES_BEHIND, Birds, Rewards
 from mockingbird_ml.sandbox.flappy.school import pipes_and_crashes, play_games, practise
+from mockingbird_ml.store.checkpoints import require_checkpoint
 
 GAMES, CAP = 100, 10_000
 FLAP = '[[controls]]\nname = "flap"\nvalues = [0, 1]\n'

@@ -18,10 +18,10 @@ from mockingbird_ml.export import export
 from mockingbird_ml.games.files import load_game
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.checkpoints import require_checkpoint
-from mockingbird_ml.pilots.flock import Flock
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.fields import bad_request
+from mockingbird_ml.runtime.flock import Flock
+from mockingbird_ml.store.checkpoints import require_checkpoint
 
 Place = str | os.PathLike[str]
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from mockingbird_ml.games import Control, Feature, Game
 from mockingbird_ml.games.flight import FLIGHT
-from mockingbird_ml.pilots.dither import Dither
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.obedience import BEST_ACTION, draw, odds, probabilities
+from mockingbird_ml.runtime.dither import Dither
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.obedience import BEST_ACTION, draw, odds, probabilities
 
 seeds = st.integers(0, 2**32)
 

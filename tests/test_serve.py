@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from mockingbird_ml.games.flight import FLIGHT, Scale
-from mockingbird_ml.pilots.checkpoints import checkpoint_files, publish
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Pilot
 from mockingbird_ml.recordings import read_flight
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.store.checkpoints import checkpoint_files, publish
 from tests.processes import PATIENCE, ROOT, Child, frame
 
 ZEROS = np.zeros((1, 25))

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from mockingbird_ml import __version__
-from mockingbird_ml.pilots.checkpoints import checkpoint_files, newest_checkpoint
 from mockingbird_ml.recordings import read_flight, write_flight
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import World
-from mockingbird_ml.training.workshop import open_workshop
+from mockingbird_ml.store.checkpoints import checkpoint_files, newest_checkpoint
+from mockingbird_ml.store.model_folder import open_model_folder
 from tests.processes import Child, run
 
 
@@ -32,7 +32,7 @@ def of_type(kind, events):
 
 
 def weights(model):
-    return np.concatenate([layer.ravel() for layer in newest_checkpoint(model).pilot.mind.network.weights])
+    return np.concatenate([layer.ravel() for layer in newest_checkpoint(model).pilot.policy.network.weights])
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_retraining_keeps_the_old_pilots_until_the_new_are_ready(one_lap, lap_mo
         assert not of_type("checkpoint", child.until("done"))
     new = newest_checkpoint(model)
     assert event["model"] == new.number == old.number + 1
-    assert len(new.pilot.mind.routes.position) > 1.8 * len(old.pilot.mind.routes.position)
+    assert len(new.pilot.policy.routes.position) > 1.8 * len(old.pilot.policy.routes.position)
 
     (data / "scripted-002.flight").unlink()
     assert train(data, model)[-1]["model"] == old.number + 2
@@ -138,7 +138,7 @@ def test_closing_stdin_during_start_up_ends_it_cleanly(one_lap, tmp_path, stage)
 
 
 def test_a_second_trainer_is_told_that_the_folder_is_busy(one_lap, tmp_path):
-    with open_workshop(tmp_path):
+    with open_model_folder(tmp_path):
         assert train(one_lap, tmp_path)[-1]["code"] == "busy"
         done = run("train", "--data", one_lap, "--model", tmp_path)
     assert done.returncode == 1

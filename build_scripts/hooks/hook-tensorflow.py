@@ -12,7 +12,7 @@ def _load(stand_ins: str) -> tuple[list[str], list[str]]:
     import runpy
     import sys
 
-    from mockingbird_ml.training.runtime import load_keras
+    from mockingbird_ml.training.backend import load_keras
 
     runpy.run_path(stand_ins)
     _, tensorflow = load_keras()

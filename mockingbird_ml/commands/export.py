@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mockingbird_ml.commands import options
 
 if TYPE_CHECKING:
-    from mockingbird_ml.pilots.pilot import Pilot
+    from mockingbird_ml.runtime.pilot import Pilot
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mockingbird_ml.export import export
-    from mockingbird_ml.pilots.checkpoints import require_checkpoint
+    from mockingbird_ml.store.checkpoints import require_checkpoint
 
     number, pilot = require_checkpoint(args.model)
     export(pilot, args.out, args.obedience, args.as_recorded)
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _keras_hints(pilot: Pilot) -> Iterator[str]:
     scores = f"{pilot.game.action_count:,} actions"
-    if pilot.mind.memory_size:
+    if pilot.policy.memory_size:
         yield f"It scores {scores} from inputs that the pilot's memory prepares. For the whole pilot, export .onnx."
     else:
         yield f"It scores {scores} from the game's {len(pilot.game.features):,} features, as they are."

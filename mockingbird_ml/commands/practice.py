@@ -50,7 +50,7 @@ def _reader(option: Field[Any]) -> Callable[[str], Any]:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mockingbird_ml.training.runtime import lower_priority
+    from mockingbird_ml.training.backend import lower_priority
 
     try:
         chosen = settings.choose(args.method, vars(args))
@@ -76,7 +76,7 @@ def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.Settings) -
     from mockingbird_ml.practice.session import Session
     from mockingbird_ml.recordings import read_recordings
     from mockingbird_ml.serving.service import ready_message
-    from mockingbird_ml.training.workshop import open_workshop
+    from mockingbird_ml.store.model_folder import open_model_folder
 
     remarks = Remarks()
 
@@ -88,9 +88,9 @@ def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.Settings) -
         try:
             game = load_game(args.game)
             good_play = args.data and examples(read_recordings(args.data, warn, game), chosen.past)
-            workshop = stack.enter_context(open_workshop(args.model))
+            model_folder = stack.enter_context(open_model_folder(args.model))
             stack.enter_context(hushed_stderr())
-            session = Session(game, args.method, chosen, workshop, args.seed)
+            session = Session(game, args.method, chosen, model_folder, args.seed)
             if good_play:
                 session.follow(*good_play)
         except Problem as problem:

@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from mockingbird_ml.games.files import load_game
     from mockingbird_ml.recordings import usual_model_folder
-    from mockingbird_ml.training.runtime import lower_priority
+    from mockingbird_ml.training.backend import lower_priority
     from mockingbird_ml.training.trainer import Training
 
     lower_priority()

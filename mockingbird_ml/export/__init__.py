@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from mockingbird_ml.pilots.pilot import Pilot
 from mockingbird_ml.problems import Problem, writing_to
+from mockingbird_ml.runtime.pilot import Pilot
 
 
 def export(pilot: Pilot, out: Path, obedience: float | None = None, as_recorded: bool = False) -> None:

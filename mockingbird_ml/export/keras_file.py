@@ -3,15 +3,15 @@
 import tempfile
 from pathlib import Path
 
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Pilot
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.stdio import hushed_stderr
-from mockingbird_ml.training.runtime import load_keras
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.training.backend import load_keras
 
 
 def to_keras(pilot: Pilot) -> bytes:
-    network = getattr(pilot.mind, "network", pilot.mind)
+    network = getattr(pilot.policy, "network", pilot.policy)
     if not isinstance(network, Network):
         raise Problem("bad_export", "This pilot is a Q table, and has no network. Export it as .onnx.")
     with hushed_stderr(), tempfile.TemporaryDirectory() as folder:

@@ -10,12 +10,12 @@ from onnx import helper
 from mockingbird_ml import __version__
 from mockingbird_ml.arrays import LARGEST_VALUE
 from mockingbird_ml.export.graph import BATCH, FLOAT, INT, Graph, Tensor
-from mockingbird_ml.export.minds import THINKERS
+from mockingbird_ml.export.policies import EXPORTERS
 from mockingbird_ml.games.agents import Agent, recorded_agent
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.obedience import BEST_ACTION
-from mockingbird_ml.pilots.pilot import Pilot
 from mockingbird_ml.problems import Problem
+from mockingbird_ml.runtime.obedience import BEST_ACTION
+from mockingbird_ml.runtime.pilot import Pilot
 
 OPSET, IR_VERSION = 13, 7
 """Sentis takes opsets 7 to 15."""
@@ -43,7 +43,7 @@ def to_onnx(pilot: Pilot, obedience: float, as_recorded: bool) -> bytes:
         mean = log_odds.then("Softmax", axis=1) @ game.action_values
 
     graph.output("version_number", [ML_AGENTS_VERSION], [1])
-    graph.output("memory_size", [float(pilot.mind.memory_size)], [1])
+    graph.output("memory_size", [float(pilot.policy.memory_size)], [1])
     if count := len(agent.branches):
         picks = np.transpose(np.unravel_index(np.arange(game.action_count), game.branches))[:, agent.continuous :]
         graph.output("discrete_action_output_shape", np.array([agent.branches], float), [1, count])
@@ -69,10 +69,10 @@ def to_onnx(pilot: Pilot, obedience: float, as_recorded: bool) -> bytes:
 
 def _scores(pilot: Pilot, obs: Tensor) -> Tensor:
     """As in `serve`, a row that is not finite gets no input and leaves its memory alone."""
-    graph, size = obs.graph, pilot.mind.memory_size
+    graph, size = obs.graph, pilot.policy.memory_size
     sound = obs.then("Abs").then("LessOrEqual", LARGEST_VALUE).then("Cast", to=FLOAT).then("ReduceMin", axes=[1]) > 0.0
     memory = graph.input("recurrent_in", 1, size).shaped(size) if size else obs
-    scores, next_memory = THINKERS[type(pilot.mind)](pilot.mind, sound.choose(obs, 0.0), memory)
+    scores, next_memory = EXPORTERS[type(pilot.policy)](pilot.policy, sound.choose(obs, 0.0), memory)
     if size:
         graph.output("recurrent_out", sound.choose(next_memory, memory).shaped(1, size), [BATCH, 1, size])
     return sound.choose(scores, np.where(np.arange(pilot.game.action_count) == pilot.game.idle_action, 0.0, -1e20))

@@ -13,7 +13,7 @@ from mockingbird_ml.flight.motion import STEP, Motion
 from mockingbird_ml.flight.passes import Passes, find_passes
 from mockingbird_ml.flight.states import States
 from mockingbird_ml.games.geometry import length
-from mockingbird_ml.pilots.routes import Routes
+from mockingbird_ml.runtime.version_1 import Routes
 
 REACH = 8.0
 """In margins."""

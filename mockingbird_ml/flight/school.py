@@ -10,9 +10,9 @@ from mockingbird_ml.flight.states import SKY, States
 from mockingbird_ml.flight.teacher import TEMPERS, design_teacher, displace
 from mockingbird_ml.flight.trials import Steer, Trial, fly
 from mockingbird_ml.games.geometry import rotation, unit
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.obedience import AS_LEARNED, odds
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.obedience import AS_LEARNED, odds
 
 TRIAL_PLANES, TRIAL_SECONDS = 48, 12.0
 FAR_SHARE = 0.2

@@ -13,7 +13,7 @@ from mockingbird_ml.flight.states import States
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.games.geometry import length
-from mockingbird_ml.pilots.dither import Dither
+from mockingbird_ml.runtime.dither import Dither
 
 Steer = Callable[[States, Floats, Ints, Ints | None], Floats]
 """Planes, their observations, their waypoints and the rows that are lost -> the odds of each action."""

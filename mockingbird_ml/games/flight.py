@@ -29,7 +29,7 @@ FLIGHT = Game(
 )
 
 
-def is_flight(game: Game) -> bool:
+def is_vehicle(game: Game) -> bool:
     """Whether the game's features open with the 25. It may append others, and have any controls."""
     return game.feature_names[: len(FLIGHT.features)] == FLIGHT.feature_names
 

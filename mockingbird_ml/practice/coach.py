@@ -9,9 +9,6 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Bools, Floats, Ints
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.flock import BLOCK
-from mockingbird_ml.pilots.pilot import Mind, Pilot
-from mockingbird_ml.pilots.window import memory_size, slide
 from mockingbird_ml.practice.examiner import Examiner
 from mockingbird_ml.practice.explorer import Explorer, epsilon
 from mockingbird_ml.practice.guide import imitate
@@ -20,6 +17,9 @@ from mockingbird_ml.practice.replay import DIED, GOING, Replay, pick_surprising,
 from mockingbird_ml.practice.rows import resized
 from mockingbird_ml.practice.settings import Settings
 from mockingbird_ml.problems import Problem
+from mockingbird_ml.runtime.flock import BLOCK
+from mockingbird_ml.runtime.pilot import Pilot, Policy
+from mockingbird_ml.runtime.window import memory_size, slide
 
 STEPS_BETWEEN_LESSONS = 512
 LARGEST_LESSON = 8192
@@ -39,7 +39,7 @@ class Coach:
         settings: Settings,
         learner: Learner,
         served: Pilot | None,
-        publish: Callable[[Mind, dict[str, Any]], None],
+        publish: Callable[[Policy, dict[str, Any]], None],
         rng: np.random.Generator,
     ) -> None:
         self._game, self._settings, self._learner, self._rng = game, settings, learner, rng
@@ -49,7 +49,7 @@ class Coach:
         self._examiner = Examiner(served, self.challenger, publish, max(LEAST_EXAM_STEPS, learner.size // 200), rng)
         # Steps that are replayed in a row: enough for the trace to fade, within reason.
         self._stretch_length = 8 if settings.trace < 0.3 else 16 if settings.trace < 0.9 else 32
-        self.guide: Mind | None = None
+        self.guide: Policy | None = None
         self.steps = 0
         self.useful_steps = 0  # since the first sign that some actions are better than others; schedules follow these
         self._first_reward: float | None = None
@@ -112,10 +112,10 @@ class Coach:
         self._learner.restore(state["learner"])
         self.replay.restore(state["replay"])
 
-    def challenger(self) -> Mind:
+    def challenger(self) -> Policy:
         if self.guide and not self._lead:
             return self.guide
-        return self._learner.mind(TYPICAL_LEAD / self._lead if self._lead > 1e-20 else 1.0)
+        return self._learner.policy(TYPICAL_LEAD / self._lead if self._lead > 1e-20 else 1.0)
 
     def _choose(self, obs: Floats, inputs: Floats, new_life: Bools) -> Ints:
         settings, steps = self._settings, self.useful_steps

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from mockingbird_ml.arrays import Floats, Ints
-from mockingbird_ml.pilots.obedience import BEST_ACTION, draw, odds
-from mockingbird_ml.pilots.pilot import Mind
+from mockingbird_ml.runtime.obedience import BEST_ACTION, draw, odds
+from mockingbird_ml.runtime.pilot import Policy
 
 LEAST_LIVES = 16
 SURE = 2.5
@@ -21,7 +21,7 @@ Result = Literal["better", "level or ahead", "behind"]
 class Candidate:
     """An agent that does not change, and its marks."""
 
-    mind: Mind
+    policy: Policy
     obedience: float = BEST_ACTION
     started: int = 0  # lives
     steps: int = 0  # counting those of the lives that are still going
@@ -30,7 +30,7 @@ class Candidate:
     def act(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Ints:
         """As `serve` would."""
         self.steps += len(obs)
-        scores = self.mind.scores(obs, memory, rng)
+        scores = self.policy.scores(obs, memory, rng)
         return scores.argmax(1) if self.obedience == BEST_ACTION else draw(odds(scores, self.obedience), rng)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats, Ints
-from mockingbird_ml.pilots.pilot import Mind, Pilot
 from mockingbird_ml.practice.exam import LEAST_LIVES, Candidate, Exam
 from mockingbird_ml.practice.rows import resized
+from mockingbird_ml.runtime.pilot import Pilot, Policy
 
 PRACTISING = -1
 SHARE = 0.5
@@ -25,13 +25,13 @@ class Examiner:
     def __init__(
         self,
         served: Pilot | None,
-        challenger: Callable[[], Mind],
-        publish: Callable[[Mind, dict[str, Any]], None],
+        challenger: Callable[[], Policy],
+        publish: Callable[[Policy, dict[str, Any]], None],
         least_steps: int,
         rng: np.random.Generator,
     ) -> None:
         self._challenger, self._publish, self._least_steps, self._rng = challenger, publish, least_steps, rng
-        self._champion = Candidate(served.mind, served.obedience) if served else None
+        self._champion = Candidate(served.policy, served.obedience) if served else None
         passed = served.about.get("exam_steps") if served else 0
         self._champions_steps = min(passed, MOST_STEPS) if isinstance(passed, int) else 0
         self._exam: Exam | None = None
@@ -82,9 +82,11 @@ class Examiner:
             size = min(max(int(GROWTH * steps), self._least_steps), MOST_STEPS)
             lives = max(SHARE * len(self._seats) / 2, LEAST_LIVES)
             longest_life = round(max(size / lives, 3 * self.usual_life, LEAST_TICKS))
-            champion = Candidate(self._champion.mind, self._champion.obedience)
+            champion = Candidate(self._champion.policy, self._champion.obedience)
             self._exam = Exam(Candidate(self._challenger()), champion, size, longest_life)
-            self._memories = [np.zeros((len(self._seats), c.mind.memory_size), FLOAT32) for c in self._exam.candidates]
+            self._memories = [
+                np.zeros((len(self._seats), c.policy.memory_size), FLOAT32) for c in self._exam.candidates
+            ]
 
     def finish(self) -> None:
         """However short the practice was, it leaves something to serve."""
@@ -99,11 +101,11 @@ class Examiner:
         elif result != "behind" and (self.usual_life or any(exam.challenger.totals) or any(exam.champion.totals)):
             notes = {"exam_steps": exam.steps, "reward_per_life": float(np.mean(exam.challenger.totals))}
             self._champions_steps = exam.steps
-            self._crown(exam.challenger.mind, notes)
+            self._crown(exam.challenger.policy, notes)
 
-    def _crown(self, mind: Mind, notes: dict[str, Any]) -> None:
-        self._publish(mind, notes)
-        self._champion = Candidate(mind)
+    def _crown(self, policy: Policy, notes: dict[str, Any]) -> None:
+        self._publish(policy, notes)
+        self._champion = Candidate(policy)
 
     def _release(self, rows: Bools) -> None:
         for index, candidate in enumerate(self._exam.candidates if self._exam else ()):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats, Ints, runs
-from mockingbird_ml.pilots.pilot import Mind
 from mockingbird_ml.practice.learner import Learner, Lesson
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.runtime.pilot import Policy
 
 LEAST_FRAMES = 20
 LESSONS, FRAMES_IN_A_LESSON = 60, 4096
@@ -28,7 +28,7 @@ def examples(recordings: list[Recording], past: int) -> tuple[Floats, Ints]:
     return np.concatenate(inputs, dtype=FLOAT32), np.concatenate(actions)
 
 
-def imitate(learner: Learner, inputs: Floats, actions: Ints, action_count: int, rng: np.random.Generator) -> Mind:
+def imitate(learner: Learner, inputs: Floats, actions: Ints, action_count: int, rng: np.random.Generator) -> Policy:
     """An agent that prefers what the player did.
 
     The learner is shown the player's actions as worth 1 and others as worth 0, and then forgets those values.
@@ -40,6 +40,6 @@ def imitate(learner: Learner, inputs: Floats, actions: Ints, action_count: int, 
         tried = np.where(rng.random(len(frames)) < 0.5, played, rng.integers(action_count, size=len(frames)))
         worth = (tried == played).astype(FLOAT32)
         learner.learn(Lesson(inputs[frames], tried, worth, np.ones_like(worth)), steps=0)
-    guide = learner.mind(SHARPNESS)
+    guide = learner.policy(SHARPNESS)
     learner.forget_values()
     return guide

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, Protocol
 
 from mockingbird_ml.arrays import Floats, Ints
-from mockingbird_ml.pilots.pilot import Mind
+from mockingbird_ml.runtime.pilot import Policy
 
 
 class Lesson(NamedTuple):
@@ -29,7 +29,7 @@ class Learner(Protocol):
     def forget_values(self) -> None:
         """Make every value 0 again."""
 
-    def mind(self, gain: float = 1.0) -> Mind:
+    def policy(self, gain: float = 1.0) -> Policy:
         """An agent that later learning leaves as it is. Its scores are the values times `gain`."""
 
     def state(self) -> dict[str, Any]: ...

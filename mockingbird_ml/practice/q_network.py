@@ -7,13 +7,13 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.window import Window
 from mockingbird_ml.practice.learner import Lesson
 from mockingbird_ml.practice.rulers import Rulers, basis
 from mockingbird_ml.practice.settings import Settings
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.training.runtime import load_keras
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.window import Window
+from mockingbird_ml.training.backend import load_keras
 
 MOST_INPUTS = 2048
 KNOTS_IN_ALL = 1024
@@ -103,7 +103,7 @@ class QNetwork:
         self._moments, self._lessons_of_values = np.zeros(2), 0
         self._network = self._fold(self._arrays)
 
-    def mind(self, gain: float = 1.0) -> Window:
+    def policy(self, gain: float = 1.0) -> Window:
         return Window(self._fold(self._served, gain), self._settings.past)
 
     def state(self) -> dict[str, Any]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.table import Table
 from mockingbird_ml.practice.learner import Lesson
 from mockingbird_ml.practice.settings import Settings
 from mockingbird_ml.problems import Problem
+from mockingbird_ml.runtime.table import Table
 
 MOST_VALUES = 2**25
 """With its counts and copies, such a table takes up to 2 GB."""
@@ -54,7 +54,7 @@ class QTable:
     def forget_values(self) -> None:
         self._table.values[:] = self._visits[:] = 0
 
-    def mind(self, gain: float = 1.0) -> Table:
+    def policy(self, gain: float = 1.0) -> Table:
         return replace(self._table, values=self._table.values * np.float32(gain))
 
     def state(self) -> dict[str, Any]:

@@ -9,9 +9,6 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Floats, Ints, finite_rows
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.archive import read_archive, write_archive
-from mockingbird_ml.pilots.obedience import BEST_ACTION
-from mockingbird_ml.pilots.pilot import Mind, Pilot
 from mockingbird_ml.practice.coach import Coach
 from mockingbird_ml.practice.learner import Learner
 from mockingbird_ml.practice.q_network import QNetwork
@@ -21,20 +18,23 @@ from mockingbird_ml.practice.settings import Settings
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.fields import bad_request, read_obs
 from mockingbird_ml.protocol.frames import Message
-from mockingbird_ml.training.workshop import Workshop
+from mockingbird_ml.runtime.obedience import BEST_ACTION
+from mockingbird_ml.runtime.pilot import Pilot, Policy
+from mockingbird_ml.store.archive import read_archive, write_archive
+from mockingbird_ml.store.model_folder import ModelFolder
 
 RESUME_FORMAT = "mockingbird-practice"
 SECONDS_BETWEEN_SAVES = 30
 
 
 class Session:
-    def __init__(self, game: Game, method: str, settings: Settings, workshop: Workshop, seed: int) -> None:
-        self._game, self._method, self._workshop = game, method, workshop
-        served = workshop.published.pilot if workshop.published else None
+    def __init__(self, game: Game, method: str, settings: Settings, model_folder: ModelFolder, seed: int) -> None:
+        self._game, self._method, self._model_folder = game, method, model_folder
+        served = model_folder.published.pilot if model_folder.published else None
         if served and (served.game.feature_names, served.game.controls) != (game.feature_names, game.controls):
             raise Problem(
                 "mixed_games",
-                f"{workshop.folder} holds a pilot for {served.game.name!r}, whose features or controls differ from "
+                f"{model_folder.folder} holds a pilot for {served.game.name!r}, whose features or controls differ from "
                 "this game's. Give this game a model folder of its own.",
             )
 
@@ -48,7 +48,7 @@ class Session:
         shape = (settings.widths, settings.grids) if method == "table" else (settings.hidden, settings.knots)
         job = repr((game.features if method == "table" else game.feature_names, game.controls, shape))
         job += repr((settings.past, settings.optimizer))
-        self._resume_file = workshop.folder / f"{method}-{hashlib.sha256(job.encode()).hexdigest()[:8]}.resume"
+        self._resume_file = model_folder.folder / f"{method}-{hashlib.sha256(job.encode()).hexdigest()[:8]}.resume"
         try:
             with suppress(Problem):  # starting over loses nothing but time
                 self._coach.restore(read_archive(self._resume_file, RESUME_FORMAT))
@@ -58,7 +58,7 @@ class Session:
 
     @property
     def status(self) -> Message:
-        published = self._workshop.published
+        published = self._model_folder.published
         return {"model": published and published.number, "steps": self._coach.steps}
 
     def follow(self, inputs: Floats, actions: Ints) -> None:
@@ -109,6 +109,6 @@ class Session:
         self._coach.finish()
         self.save()
 
-    def _publish(self, mind: Mind, notes: dict[str, Any]) -> None:
+    def _publish(self, policy: Policy, notes: dict[str, Any]) -> None:
         about = {"method": self._method, "steps": self._coach.steps} | notes
-        self._workshop.publish(Pilot(self._game, mind, obedience=BEST_ACTION, about=about))
+        self._model_folder.publish(Pilot(self._game, policy, obedience=BEST_ACTION, about=about))

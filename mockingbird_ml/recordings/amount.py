@@ -1,6 +1,6 @@
 """Whether there is enough to learn from."""
 
-from mockingbird_ml.games.flight import is_flight
+from mockingbird_ml.games.flight import is_vehicle
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings.recording import Recording
 
@@ -12,7 +12,7 @@ LEAST_FRAMES = 20
 def too_little(recordings: list[Recording]) -> Problem | None:
     frames = [int(recording.exemplary.sum()) for recording in recordings]
     seconds = sum(count * recording.tick for count, recording in zip(frames, recordings, strict=True))
-    if recordings and is_flight(recordings[0].game) and seconds < LEAST_SECONDS:
+    if recordings and is_vehicle(recordings[0].game) and seconds < LEAST_SECONDS:
         return Problem(
             "too_little",
             f"There is too little flying to learn from: {seconds:.1f} s of the player's own, leaving out the run-up "

@@ -12,7 +12,7 @@ import msgpack
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats
-from mockingbird_ml.games.flight import FLIGHT, Scale, is_flight
+from mockingbird_ml.games.flight import FLIGHT, Scale, is_vehicle
 from mockingbird_ml.games.game import MOST_FEATURES, Game
 from mockingbird_ml.problems import Problem, writing_to
 from mockingbird_ml.recordings.recording import Ending, Recording
@@ -87,7 +87,7 @@ def read_flight(path: Path) -> Recording:
                 np.frombuffer(frames.controls, FLOAT32).reshape(-1, len(game.controls)),
                 np.frombuffer(frames.human, np.uint8) != 0,
                 frames.ending,
-                scale if is_flight(game) else None,
+                scale if is_vehicle(game) else None,
                 header.get("course") or None,
                 path.name,
                 () if whole else (f"It is cut off or damaged after {len(frames.human):,} frames; those are kept.",),

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from mockingbird_ml.arrays import Bools, Floats, finite_rows
-from mockingbird_ml.games.flight import Scale, is_flight
+from mockingbird_ml.games.flight import Scale, is_vehicle
 from mockingbird_ml.games.game import Game, is_number
 from mockingbird_ml.problems import Problem
 
@@ -73,7 +73,7 @@ class Recording:
     def exemplary(self) -> Bools:
         """The frames that show what to do: the player's own, sound, and not leading into a plane crash."""
         exemplary = self.human & self.finite
-        if self.ending == "crash" and is_flight(self.game):
+        if self.ending == "crash" and is_vehicle(self.game):
             exemplary[-max(round(RUN_UP_SECONDS / self.tick), 1) :] = False
         return exemplary
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats, finite_rows
 from mockingbird_ml.games.files import BUILT_IN
-from mockingbird_ml.games.flight import FLIGHT, POSITION, is_flight
+from mockingbird_ml.games.flight import FLIGHT, POSITION, is_vehicle
 from mockingbird_ml.games.game import MOST_ACTIONS, MOST_FEATURES, Control, Feature, Game
 from mockingbird_ml.recordings.recording import MOST_FLIGHTS, USUAL_TICK, Recording, some, unusable
 from mockingbird_ml.recordings.sheet import Cells, open_sheet, plain_name
@@ -115,7 +115,7 @@ class _Table:
         self.game = header.game or self._infer_game(features)
         self.obs = np.stack([self.columns[name] for name in features], axis=1, dtype=FLOAT32)
         self.controls = self._controls()
-        if is_flight(self.game) and _too_coarse(self.obs[:, POSITION]):
+        if is_vehicle(self.game) and _too_coarse(self.obs[:, POSITION]):
             self.flaws.append("Its positions have too few decimals to show how the plane moves. Write four or more.")
 
     def flights(self) -> list[Recording]:
@@ -131,7 +131,7 @@ class _Table:
         # The flag may stay up for as long as the wreck lies there.
         breaks = (np.diff(labels[rows]) != 0) | (np.diff(sittings) != 0) | (crashed[:-1] & ~crashed[1:])
         time = self.columns[TIME][rows] if timed else np.arange(len(rows)) * USUAL_TICK
-        breaks |= breaks_in(time, ~breaks, is_flight(self.game))
+        breaks |= breaks_in(time, ~breaks, is_vehicle(self.game))
         if breaks.sum() >= MOST_FLIGHTS:
             raise unusable(f"It falls into more than {MOST_FLIGHTS:,} flights. Check its `flight` and `time` columns.")
 
@@ -141,7 +141,7 @@ class _Table:
             crash = bool(crashed[stop - 1])
             span = slice(start, start + int(crashed[start:stop].argmax()) + 1 if crash else stop)
             tick, obs, controls = mean_tick(time[span]), self.obs[rows[span]], self.controls[rows[span]]
-            if is_flight(self.game):  # other games are cloned row by row, where resampling would blur a single tap
+            if is_vehicle(self.game):  # other games are cloned row by row, where resampling would blur a single tap
                 tick, obs, controls = resample(time[span], obs, controls)
             human = np.ones(len(obs), bool)
             flights.append(Recording(self.game, tick, obs, controls, human, "crash" if crash else "quit", flaws=flaws))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mockingbird_ml.arrays import Floats
-from mockingbird_ml.games.flight import POSITION, SPIN, VELOCITY, axes_of, is_flight, to_world
+from mockingbird_ml.games.flight import POSITION, SPIN, VELOCITY, axes_of, is_vehicle, to_world
 from mockingbird_ml.games.geometry import length, turn_between
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings.recording import USUAL_TICK, Recording
@@ -30,7 +30,7 @@ def refuse_mixed_units(files: list[list[Recording]]) -> None:
     """Each entry is one file's flights. Logs state their scales, and can be converted; tables cannot."""
     longest = [max(flights, key=lambda flight: len(flight.obs)) for flights in files]
     tables = [flight for flight in longest if flight.scale is None]
-    if len(longest) < 2 or not tables or not is_flight(longest[0].game):
+    if len(longest) < 2 or not tables or not is_vehicle(longest[0].game):
         return
     others = [flight for flight in longest if flight.scale] or tables
     standard = max(others, key=lambda flight: len(flight.obs))

@@ -13,7 +13,6 @@ import numpy as np
 from mockingbird_ml import __version__
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.game import Control
-from mockingbird_ml.pilots.obedience import AS_LEARNED, BEST_ACTION
 from mockingbird_ml.problems import Problem, writing_to
 from mockingbird_ml.reports import charts
 from mockingbird_ml.reports.places import Place, close_calls, crash_sites, gaps, recorded_paths
@@ -22,6 +21,7 @@ from mockingbird_ml.reports.rehearsal import SECONDS, Sortie, can_rehearse, rehe
 from mockingbird_ml.reports.study import Study, study
 from mockingbird_ml.reports.summary import control_use
 from mockingbird_ml.reports.verdict import Verdict, judge
+from mockingbird_ml.runtime.obedience import AS_LEARNED, BEST_ACTION
 
 OBEDIENCES = [1.0, 1.1, 1.5, AS_LEARNED, 10.0, BEST_ACTION]
 MOST_BARS = 7

@@ -8,10 +8,10 @@ import numpy as np
 
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.game import by_control
-from mockingbird_ml.pilots.obedience import AS_LEARNED, odds, probabilities
-from mockingbird_ml.pilots.pilot import Pilot
-from mockingbird_ml.pilots.window import Window
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.runtime.obedience import AS_LEARNED, odds, probabilities
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.runtime.window import Window
 
 MOST_FRAMES, MOST_NUMBERS = 5000, 2**21
 FEWEST_SWAYED, MOST_SWAYS = 32, 256
@@ -36,7 +36,7 @@ class Quiz:
 
 def quiz(pilot: Pilot, flights: list[Recording], obediences: list[float]) -> Quiz:
     game = pilot.game
-    depth = 1 + (pilot.mind.past if isinstance(pilot.mind, Window) else 0)
+    depth = 1 + (pilot.policy.past if isinstance(pilot.policy, Window) else 0)
     count = min(MOST_FRAMES, MOST_NUMBERS // max(depth * len(game.features), game.action_count))
     moments, controls = _moments([flight.rescaled(pilot.scale) for flight in flights], count, depth)
     scores, played = _scores(pilot, moments), game.nearest_actions(controls)
@@ -63,7 +63,7 @@ def _moments(flights: list[Recording], count: int, depth: int) -> tuple[Floats, 
 
 def _scores(pilot: Pilot, moments: Floats) -> Floats:
     memory, rng = pilot.blank_memory(moments.shape[1]), np.random.default_rng(0)
-    return [pilot.mind.scores(obs, memory, rng) for obs in moments][-1]
+    return [pilot.policy.scores(obs, memory, rng) for obs in moments][-1]
 
 
 def _sway(pilot: Pilot, moments: Floats) -> list[tuple[str, float]]:

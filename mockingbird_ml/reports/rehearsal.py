@@ -14,9 +14,9 @@ from mockingbird_ml.flight.states import States
 from mockingbird_ml.flight.trials import WORST_OFFSET, fly
 from mockingbird_ml.games.flight import FLIGHT, Scale
 from mockingbird_ml.games.geometry import length, unit
-from mockingbird_ml.pilots.flock import Flock
-from mockingbird_ml.pilots.pilot import Pilot
-from mockingbird_ml.pilots.routes import RouteFollower
+from mockingbird_ml.runtime.flock import Flock
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.runtime.version_1 import RouteFollower
 
 PLANES, SECONDS = 32, 30
 
@@ -38,7 +38,7 @@ class Sortie:
 
 def can_rehearse(pilot: Pilot) -> bool:
     """The fitted physics gives the 25 features, but no range finder or anything else that a game appends."""
-    return isinstance(pilot.mind, RouteFollower) or len(pilot.game.features) == len(FLIGHT.features)
+    return isinstance(pilot.policy, RouteFollower) or len(pilot.game.features) == len(FLIGHT.features)
 
 
 def rehearse(school: School, pilot: Pilot, scale: Scale | None, obediences: list[float]) -> list[Sortie]:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from mockingbird_ml.games.agents import recorded_agent
 from mockingbird_ml.games.files import load_game
-from mockingbird_ml.games.flight import Scale, is_flight
+from mockingbird_ml.games.flight import Scale, is_vehicle
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.checkpoints import Checkpoint, newest_checkpoint, no_model
-from mockingbird_ml.pilots.pilot import Pilot
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import Recording, fingerprint, too_little
 from mockingbird_ml.recordings.table import UNNAMED_GAME
 from mockingbird_ml.reports.summary import Survey, survey
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.store.checkpoints import Checkpoint, newest_checkpoint, no_model
 
 if TYPE_CHECKING:
     from mockingbird_ml.flight.school import School
@@ -39,7 +39,7 @@ class Study:
 
     @property
     def flying(self) -> bool:
-        return self.survey.game is not None and is_flight(self.survey.game)
+        return self.survey.game is not None and is_vehicle(self.survey.game)
 
     @property
     def too_little(self) -> bool:
@@ -88,7 +88,7 @@ def study(data: Path | None, model: Path, game_file: str | None) -> Study:
         again = survey(data, checkpoint.pilot.game)
         if again.game:
             found, game_file = again, "YOUR_GAME.toml"
-    school, unfit = _fit(found.flights) if found.game and is_flight(found.game) else (None, None)
+    school, unfit = _fit(found.flights) if found.game and is_vehicle(found.game) else (None, None)
     return Study(data, model, game_file, found, checkpoint, skipped, school, unfit)
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.flight import FLIGHT, Scale
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.checkpoints import no_model
-from mockingbird_ml.pilots.flock import Flock
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol import PROTOCOL
 from mockingbird_ml.protocol.fields import bad_request, read_obs, read_whole_numbers
 from mockingbird_ml.protocol.frames import LARGEST_ID, LARGEST_MESSAGE, Message
 from mockingbird_ml.protocol.stdio import Pipe, Remarks
+from mockingbird_ml.runtime.flock import Flock
 from mockingbird_ml.serving.watcher import Watcher
+from mockingbird_ml.store.checkpoints import no_model
 
 
 def serve(pipe: Pipe, model: Path, obedience: float | None, seed: int | None) -> None:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mockingbird_ml.pilots.checkpoints import Checkpoint, checkpoint_files, read_pilot
 from mockingbird_ml.problems import Problem
+from mockingbird_ml.store.checkpoints import Checkpoint, checkpoint_files, read_pilot
 
 SECONDS_BETWEEN_LOOKS = 0.1
 

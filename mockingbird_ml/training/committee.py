@@ -10,9 +10,9 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats, Ints
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.network import Network
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.training.backend import load_keras
 from mockingbird_ml.training.method import Committee
-from mockingbird_ml.training.runtime import load_keras
 from mockingbird_ml.training.student import cross_entropy, first_weights
 
 

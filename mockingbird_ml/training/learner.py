@@ -8,10 +8,10 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Floats
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.network import Network
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.training.backend import load_keras
 from mockingbird_ml.training.committee import Members
 from mockingbird_ml.training.method import Lessons, Schedule
-from mockingbird_ml.training.runtime import load_keras
 from mockingbird_ml.training.student import Single, Student
 
 STEPS_AT_ONCE = 250

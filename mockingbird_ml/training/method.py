@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from mockingbird_ml.arrays import Floats, Ints
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Mind
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Policy
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,11 @@ class Verdict:
 
 class Method(Protocol):
     name: str
-    steady: bool  # whether its pilots' draws are spread evenly over time; see `Pilot`
+    dithered: bool  # whether its pilots' draws are spread evenly over time; see `Pilot`
     schedule: Schedule
     lessons: Lessons
 
-    def mind(self, network: Network) -> Mind: ...
+    def policy(self, network: Network) -> Policy: ...
 
     def examine(self, network: Network) -> Exam: ...
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
-from mockingbird_ml.games.flight import SPIN, SPIN_RATE, VELOCITY, is_flight
+from mockingbird_ml.games.flight import SPIN, SPIN_RATE, VELOCITY, is_vehicle
 from mockingbird_ml.games.game import Game, by_control
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Mind
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Policy
 from mockingbird_ml.training.committee import opinions
 from mockingbird_ml.training.frames import copies_for_rarity, deal, deal_fairly, gather, go_together, tame, with_doubt
 from mockingbird_ml.training.method import Committee, Exam, Lessons, Schedule, Verdict
@@ -41,11 +41,11 @@ FLIGHT_NOISE = 0.1
 
 class Plain:
     name = "plain"
-    steady = False
+    dithered = False
 
     def __init__(self, recordings: list[Recording], seed: int) -> None:
         self._game = game = recordings[0].game
-        self._flying = is_flight(game)
+        self._flying = is_vehicle(game)
         few_actions = game.action_count <= MOST_WHOLE_ACTIONS
         width = max(len(game.features), game.action_count if few_actions else sum(game.branches))
         rng = np.random.default_rng(seed)
@@ -75,7 +75,7 @@ class Plain:
         self._answers = whole_labels(game, controls[examined])
         self._never_moved = not np.ptp(controls, axis=0).any()
 
-    def mind(self, network: Network) -> Mind:
+    def policy(self, network: Network) -> Policy:
         _, confidence = self._held_out_scores(network)
         return replace(network, weights=[*network.weights[:-1], network.weights[-1] * confidence])
 

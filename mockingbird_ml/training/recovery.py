@@ -3,10 +3,10 @@
 from mockingbird_ml.flight.forecast import forecast
 from mockingbird_ml.flight.school import School
 from mockingbird_ml.flight.trials import Trial
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Mind
-from mockingbird_ml.pilots.routes import RouteFollower
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Policy
+from mockingbird_ml.runtime.version_1 import RouteFollower
 from mockingbird_ml.training.method import Exam, Lessons, Schedule, Verdict
 
 LESSONS = 100_000
@@ -16,7 +16,7 @@ NEAR_ENOUGH = 1.15
 
 class Recovery:
     name = "recovery"
-    steady = True
+    dithered = True
     schedule = Schedule(hidden=(48, 48), batch=256, rounds=(15, 60, *[2000] * 6), rate=8e-3, patience=2)
 
     def __init__(self, recordings: list[Recording], seed: int) -> None:
@@ -25,7 +25,7 @@ class Recovery:
         inputs, controls = self.school.lessons(LESSONS)
         self.lessons = Lessons(inputs, self.school.game.soft_labels(controls))
 
-    def mind(self, network: Network) -> Mind:
+    def policy(self, network: Network) -> Policy:
         return RouteFollower(self.school.atlas.routes, network)
 
     def examine(self, network: Network) -> Exam:

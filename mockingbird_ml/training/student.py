@@ -7,7 +7,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.training.runtime import load_keras
+from mockingbird_ml.training.backend import load_keras
 
 
 class Student(Protocol):

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from mockingbird_ml import __version__
-from mockingbird_ml.games.flight import Scale, is_flight
+from mockingbird_ml.games.flight import Scale, is_vehicle
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.checkpoints import newest_checkpoint
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Pilot
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.protocol.stdio import hushed_stderr
 from mockingbird_ml.recordings import Recording, fingerprint, read_recordings, too_little
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.store.checkpoints import newest_checkpoint
+from mockingbird_ml.store.model_folder import ModelFolder, open_model_folder
 from mockingbird_ml.training.learner import Learner, round_ends
 from mockingbird_ml.training.method import Method
 from mockingbird_ml.training.plain import Plain
-from mockingbird_ml.training.workshop import Workshop, open_workshop
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Training:
     seed: int = 0
     tell: Callable[[Message], None] = lambda event: None
     stop: threading.Event = field(default_factory=threading.Event)
-    _workshop: Workshop | None = field(default=None, init=False)
+    _model_folder: ModelFolder | None = field(default=None, init=False)
 
     def run(self) -> Message:
         self._progress(0.0, "Reading the recordings")
@@ -44,13 +44,13 @@ class Training:
         if problem := too_little(recordings):
             raise problem
         game = self.game or recordings[0].game
-        wanted = self.method or ("recovery" if is_flight(game) else "plain")
+        wanted = self.method or ("recovery" if is_vehicle(game) else "plain")
         notes = {"recordings": fingerprint(recordings)}
         # The job's name changes whenever training could come out differently.
         notes["job"] = hashlib.sha256(repr((notes, __version__, wanted, self.seed, game)).encode()).hexdigest()
-        with open_workshop(self.model) as workshop:
-            self._workshop = workshop
-            about = workshop.published.pilot.about if workshop.published else {}
+        with open_model_folder(self.model) as model_folder:
+            self._model_folder = model_folder
+            about = model_folder.published.pilot.about if model_folder.published else {}
             if about.get("job") == notes["job"] and about.get("complete"):
                 self._announce(about)
                 return self._done("There is nothing new to learn: the pilots already know these recordings.")
@@ -58,11 +58,11 @@ class Training:
             method = self._prepare(wanted, recordings)
             scale = next((recording.scale for recording in recordings if recording.scale), None)
             with hushed_stderr():
-                finished = not self.stop.is_set() and self._learn(method, game, scale, workshop, notes)
+                finished = not self.stop.is_set() and self._learn(method, game, scale, model_folder, notes)
             if not finished:
                 return self.stopped()
-            assert workshop.published
-            self._announce(workshop.published.pilot.about)
+            assert model_folder.published
+            self._announce(model_folder.published.pilot.about)
             self._progress(1.0, "Done")
             return self._done(f"Learned from {_amount(recordings)}.")
 
@@ -73,7 +73,7 @@ class Training:
     def _prepare(self, method: str, recordings: list[Recording]) -> Method:
         if method == "plain":
             return Plain(recordings, self.seed)
-        if not is_flight(recordings[0].game):
+        if not is_vehicle(recordings[0].game):
             raise Problem("bad_method", "Teaching recovery needs the flight game's 25 features. Use --method plain.")
         # SciPy is slow to import, and a run with nothing new to learn should end at once.
         from mockingbird_ml.flight.motion import Unfit
@@ -89,31 +89,31 @@ class Training:
             return Plain(recordings, self.seed)
 
     def _learn(
-        self, method: Method, game: Game, scale: Scale | None, workshop: Workshop, notes: dict[str, str]
+        self, method: Method, game: Game, scale: Scale | None, model_folder: ModelFolder, notes: dict[str, str]
     ) -> bool:
         """Whether it got to the end."""
         job = f"{notes['job']} {method.schedule} {method.lessons.inputs.shape}"  # saved progress must fit this learner
 
         def publish(network: Network, **more: Any) -> None:
             about = notes | {"method": method.name, "exams": exams} | more
-            pilot = Pilot(game, method.mind(network), scale, steady=method.steady, about=about)
-            self.tell({"type": "checkpoint", "model": workshop.publish(pilot)})
+            pilot = Pilot(game, method.policy(network), scale, dithered=method.dithered, about=about)
+            self.tell({"type": "checkpoint", "model": model_folder.publish(pilot)})
 
         def save_progress() -> None:
             progress = {"step": step, "state": learner.state(), "exams": exams, "best": [best.weights, best.biases]}
-            workshop.save_progress(job, progress)
+            model_folder.save_progress(job, progress)
 
         self._progress(0.15, "Starting the trainer")
         learner = Learner(game, method.lessons, method.schedule, self.seed)
         ends, full_round = round_ends(method.schedule), max(method.schedule.rounds)
         step, best = 0, learner.network()
         exams: list[list[float]] = []  # step and error
-        if saved := workshop.saved_progress(job):
+        if saved := model_folder.saved_progress(job):
             learner.restore(saved["state"])
             step, exams, best = saved["step"], saved["exams"], Network(*saved["best"])
             self._progress(_share_done(step, full_round), f"Resuming from step {step:,}")
         # Players may watch the first pilots learn, but pilots from earlier work stay until the new ones are ready.
-        on_show = not workshop.published or workshop.published.pilot.about.get("job") == notes["job"]
+        on_show = not model_folder.published or model_folder.published.pilot.about.get("job") == notes["job"]
 
         while True:
             if self.stop.is_set():
@@ -142,7 +142,7 @@ class Training:
 
         verdict = method.verdict(best)
         publish(best, complete=True, forecast=verdict.figures | {"message": verdict.message, "advice": verdict.advice})
-        workshop.discard_progress()
+        model_folder.discard_progress()
         return True
 
     def _announce(self, about: dict[str, Any]) -> None:
@@ -157,7 +157,7 @@ class Training:
         self.tell({"type": "warning", "message": message})
 
     def _done(self, message: str, stopped: bool = False) -> Message:
-        published = self._workshop.published if self._workshop else newest_checkpoint(self.model)
+        published = self._model_folder.published if self._model_folder else newest_checkpoint(self.model)
         return {"type": "done", "model": published and published.number, "stopped": stopped, "message": message}
 
 

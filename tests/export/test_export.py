@@ -9,18 +9,18 @@ import onnxruntime
 import pytest
 
 import mockingbird_ml
-from mockingbird_ml.export.minds import THINKERS
+from mockingbird_ml.export.policies import EXPORTERS
 from mockingbird_ml.games.agents import Agent
 from mockingbird_ml.games.flight import FLIGHT
-from mockingbird_ml.pilots.checkpoints import PARTS, publish, require_checkpoint
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Pilot
-from mockingbird_ml.pilots.table import Table
-from mockingbird_ml.pilots.window import Window
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.runtime.table import Table
+from mockingbird_ml.runtime.window import Window
 from mockingbird_ml.sandbox.judge import judge
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import WORLDS
-from mockingbird_ml.training.runtime import load_keras
+from mockingbird_ml.store.checkpoints import PARTS, publish, require_checkpoint
+from mockingbird_ml.training.backend import load_keras
 from tests.processes import Child, run
 from tests.recordings.samples import PADDLE
 
@@ -38,7 +38,7 @@ def table():
     return Table(np.array([2, 0]), np.full(2, -2, "f4"), np.full(2, 2, "f4"), *grids, np.array([0, 25]), normal(50, 6))
 
 
-MINDS = {"network": network(), "table": table(), "window": Window(network(9), 2), "no past": Window(network(), 0)}
+POLICIES = {"network": network(), "table": table(), "window": Window(network(9), 2), "no past": Window(network(), 0)}
 
 
 class Runtime:
@@ -67,8 +67,8 @@ class Runtime:
         return outputs
 
 
-def published(folder, mind, game=PADDLE, **fields):
-    publish(folder, Pilot(game, mind, **fields))
+def published(folder, policy, game=PADDLE, **fields):
+    publish(folder, Pilot(game, policy, **fields))
     return folder
 
 
@@ -85,12 +85,12 @@ def fork(tmp_path_factory):
 
 
 def test_every_kind_of_mind_can_be_exported():
-    assert set(THINKERS) == {part for part in PARTS.values() if hasattr(part, "scores")}
+    assert set(EXPORTERS) == {part for part in PARTS.values() if hasattr(part, "scores")}
 
 
-@pytest.mark.parametrize("kind", MINDS)
+@pytest.mark.parametrize("kind", POLICIES)
 def test_the_tensors_are_those_of_ml_agents_and_the_best_actions_those_of_serve(tmp_path, kind):
-    runtime, size = Runtime(published(tmp_path, MINDS[kind])), MINDS[kind].memory_size
+    runtime, size = Runtime(published(tmp_path, POLICIES[kind])), POLICIES[kind].memory_size
     assert runtime.inputs == {"obs_0": [3], "action_masks": [5]} | ({"recurrent_in": [1, size]} if size else {})
     assert 7 <= runtime.model.opset_import[0].version <= 15
     frames = 2 * normal(5, 200, 3)
@@ -143,8 +143,8 @@ def test_a_flight_pilot_keeps_its_waypoint_as_in_serve(fork, tmp_path):
     model, flight = fork
     pilot = require_checkpoint(model).pilot
     # With a one-sided die there is no luck at a fork, so that the two can be compared.
-    mind = replace(pilot.mind, routes=replace(pilot.mind.routes, ways=pilot.mind.routes.ways[:, :1]))
-    runtime, same = Runtime(published(tmp_path, mind, FLIGHT, scale=pilot.scale)), []
+    policy = replace(pilot.policy, routes=replace(pilot.policy.routes, ways=pilot.policy.routes.ways[:, :1]))
+    runtime, same = Runtime(published(tmp_path, policy, FLIGHT, scale=pilot.scale)), []
     astray = np.pad(normal(40, 3) * np.geomspace(0.001, 1, 40)[:, None], [(0, 0), (0, 22)])
     with Child("serve", "--model", tmp_path, "--obedience", "inf") as service:
         service.receive()
@@ -167,7 +167,7 @@ def test_the_keras_file_gives_the_networks_scores(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("mind", "out", "options", "cause"),
+    ("policy", "out", "options", "cause"),
     [
         (None, "a.onnx", [], "no trained pilot"),
         ("network", "a.flight", [], ".onnx or .keras"),
@@ -176,9 +176,9 @@ def test_the_keras_file_gives_the_networks_scores(tmp_path):
         ("table", "a.keras", [], "Q table"),
     ],
 )
-def test_what_cannot_be_exported_gets_a_sentence(tmp_path, mind, out, options, cause):
-    if mind:
-        published(tmp_path, MINDS[mind])
+def test_what_cannot_be_exported_gets_a_sentence(tmp_path, policy, out, options, cause):
+    if policy:
+        published(tmp_path, POLICIES[policy])
     done = run("export", "--model", tmp_path, "--out", tmp_path / out, *options)
     assert (done.returncode, (tmp_path / out).exists()) == (1, False)
     assert cause in done.stderr

@@ -10,11 +10,11 @@ from dataclasses import replace
 
 import msgpack
 
-from mockingbird_ml.pilots.archive import read_archive
-from mockingbird_ml.pilots.checkpoints import publish, read_pilot
 from mockingbird_ml.practice import session
 from mockingbird_ml.sandbox.flappy.birds import Birds
-from mockingbird_ml.training import workshop
+from mockingbird_ml.store.archive import read_archive
+from mockingbird_ml.store.checkpoints import publish, read_pilot
+from mockingbird_ml.training import model_folder
 from tests.faults.rig import Practice, copy_of, newest_file, newest_number, traffic, wait_until
 from tests.processes import PATIENCE, Child
 
@@ -45,7 +45,7 @@ def train_kills(stock, folder, size, seed):
 def _train_once(stock, model, moment, rng, counts):
     """Whether it reached its end."""
     resume, before, parts = model / "training.resume", newest_number(model), _parts(model)
-    saved = read_archive(resume, workshop.RESUME_FORMAT)["progress"]["step"] if resume.exists() else None
+    saved = read_archive(resume, model_folder.RESUME_FORMAT)["progress"]["step"] if resume.exists() else None
     events = []
     with Child("train", "--data", stock.data, "--model", model, "--stdio") as trainer:
         listener = threading.Thread(target=lambda: events.extend(iter(trainer.receive, None)))

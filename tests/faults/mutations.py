@@ -22,19 +22,19 @@ import psutil
 
 from mockingbird_ml.games import Control, Feature, Game
 from mockingbird_ml.games.flappy import FLAPPY
-from mockingbird_ml.pilots.checkpoints import publish, require_checkpoint
-from mockingbird_ml.pilots.obedience import BEST_ACTION
-from mockingbird_ml.pilots.pilot import Pilot
 from mockingbird_ml.practice.q_table import lay_out
 from mockingbird_ml.practice.session import Session
 from mockingbird_ml.practice.settings import DEFAULTS
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.frames import LARGEST_MESSAGE, FrameReader, pack, unpack
 from mockingbird_ml.recordings import read_recordings, write_flight
+from mockingbird_ml.runtime.obedience import BEST_ACTION
+from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.serving.service import Service
-from mockingbird_ml.training.runtime import load_keras
+from mockingbird_ml.store.checkpoints import publish, require_checkpoint
+from mockingbird_ml.store.model_folder import ModelFolder
+from mockingbird_ml.training.backend import load_keras
 from mockingbird_ml.training.trainer import Training
-from mockingbird_ml.training.workshop import Workshop
 from tests.faults.mutator import ODD_FLOATS, mutated
 from tests.faults.rig import is_sentence, newest_file
 from tests.recordings.samples import paddle
@@ -109,7 +109,7 @@ def acts(stock, folder, rng):
 
 def steps(stock, folder, rng):
     settings = replace(DEFAULTS["table"], learn_from=0, burn_in=0, memory=10_000)
-    session = Session(HOP, "table", settings, Workshop(folder), 0)
+    session = Session(HOP, "table", settings, ModelFolder(folder), 0)
     seed = {"type": "step", "id": 1, "obs": np.float32([0.1, 0.7, 0.4, 0.2]).tobytes()}
     seeds = [seed | {"rewards": [1.0, -5], "ended": ended} for ended in ([0, 0], [2, 1])]
     return lambda: _converse(lambda request: session.step(*session.read(request)), HOP, rng.choice(seeds), rng)

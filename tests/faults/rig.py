@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mockingbird_ml.pilots.checkpoints import checkpoint_files, read_pilot
 from mockingbird_ml.sandbox.flappy.birds import Birds
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import WORLDS
+from mockingbird_ml.store.checkpoints import checkpoint_files, read_pilot
 from tests.processes import PATIENCE, Child, run
 
 

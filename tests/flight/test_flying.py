@@ -8,14 +8,14 @@ import pytest
 from mockingbird_ml.flight.atlas import draw_atlas
 from mockingbird_ml.flight.motion import read_motion
 from mockingbird_ml.games.flight import FLIGHT
-from mockingbird_ml.pilots.checkpoints import newest_checkpoint
-from mockingbird_ml.pilots.flock import Flock
 from mockingbird_ml.recordings import write_flight
+from mockingbird_ml.runtime.flock import Flock
 from mockingbird_ml.sandbox import clients
 from mockingbird_ml.sandbox.judge import judge
 from mockingbird_ml.sandbox.player import Places
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import WORLDS, World
+from mockingbird_ml.store.checkpoints import newest_checkpoint
 from mockingbird_ml.training.trainer import Training
 
 

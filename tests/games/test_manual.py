@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import mockingbird_ml
-from mockingbird_ml.pilots.checkpoints import publish
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Pilot
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.store.checkpoints import publish
 from tests.processes import PATIENCE, ROOT, run
 from tests.recordings.samples import PADDLE, csv_text, paddle, rows_of
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mockingbird_ml.games.files import load_game
-from mockingbird_ml.pilots.checkpoints import require_checkpoint
 from mockingbird_ml.recordings import Recording, write_flight
+from mockingbird_ml.store.checkpoints import require_checkpoint
 from tests.practice.games import Drifter, Seeker, practise, served_pace, start
 from tests.processes import Child
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mockingbird_ml.games import Control, Feature, Game
-from mockingbird_ml.pilots.window import memory_size, slide
 from mockingbird_ml.practice import settings
 from mockingbird_ml.practice.exam import Candidate, Exam
 from mockingbird_ml.practice.explorer import epsilon
@@ -14,6 +13,7 @@ from mockingbird_ml.practice.q_table import QTable, lay_out
 from mockingbird_ml.practice.replay import CUT_OFF, DIED, GOING, Replay, Stretches, pick_surprising, returns
 from mockingbird_ml.practice.rulers import Rulers, basis
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.runtime.window import memory_size, slide
 from tests.processes import ROOT
 
 GAME = Game("g", (Feature("a", 0, 0.7, 7), Feature("b"), Feature("c", -1, 2, 3)), (Control("go", (0, 1)),))

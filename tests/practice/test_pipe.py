@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 
-from mockingbird_ml.pilots.checkpoints import require_checkpoint
+from mockingbird_ml.store.checkpoints import require_checkpoint
 from tests.practice.games import Seeker, practise, start, step
 from tests.processes import Child, run
 

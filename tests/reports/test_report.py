@@ -16,9 +16,9 @@ from hypothesis.extra.numpy import arrays
 
 from mockingbird_ml.games import Control, Feature
 from mockingbird_ml.games.flappy import FLAPPY
-from mockingbird_ml.pilots.checkpoints import publish, require_checkpoint
 from mockingbird_ml.recordings import write_flight
 from mockingbird_ml.reports import charts
+from mockingbird_ml.store.checkpoints import publish, require_checkpoint
 from tests.processes import PATIENCE, Child, run
 from tests.recordings.samples import PADDLE_TOML, csv_text, demo, lap, paddle, played, recording, rows_of
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from mockingbird_ml.games.flight import is_flight
+from mockingbird_ml.games.flight import is_vehicle
 from mockingbird_ml.recordings.flight_log import read_flight
 from tests.processes import PATIENCE
 from tests.unity import toolchain
@@ -84,5 +84,5 @@ def test_the_recorder_pairs_each_view_with_the_controls_that_followed_and_marks_
     assert first.human.tolist() == [False] * 10 + [True] * 5
     assert first.obs[:, 0].tolist() == pytest.approx(range(15))
     assert (first.controls[10:, 1] * 100).tolist() == pytest.approx(range(10, 15))
-    assert is_flight(first.game) and first.scale.distance == 500
+    assert is_vehicle(first.game) and first.scale.distance == 500
     assert (first.game.feature_names[25:], set(first.obs[:, 25])) == (("range",), {7})

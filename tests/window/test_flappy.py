@@ -1,9 +1,9 @@
 import pytest
 
 from mockingbird_ml.games.flappy import FLAPPY
-from mockingbird_ml.pilots.checkpoints import require_checkpoint
 from mockingbird_ml.recordings import read_recordings
 from mockingbird_ml.sandbox.flappy import player
+from mockingbird_ml.store.checkpoints import require_checkpoint
 
 pytestmark = pytest.mark.window
 

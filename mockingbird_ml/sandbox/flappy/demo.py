@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, StrMethodFormatter
 from rich.progress import BarColumn, Progress, TextColumn
 
-from mockingbird_ml.pilots.checkpoints import require_checkpoint
 from mockingbird_ml.problems import writing_to
 from mockingbird_ml.sandbox.clients import Child
 from mockingbird_ml.sandbox.flappy.birds import Birds
 from mockingbird_ml.sandbox.flappy.school import pipes_and_crashes, play_games, practise
+from mockingbird_ml.store.checkpoints import require_checkpoint
 
 BIRDS, STEPS = 512, 5_000_000
 GAMES, CAP = 100, 1000

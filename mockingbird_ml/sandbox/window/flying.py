@@ -8,7 +8,6 @@ from pyray import KeyboardKey as Key
 
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.geometry import length
-from mockingbird_ml.pilots.checkpoints import require_checkpoint
 from mockingbird_ml.recordings.recording import Ending
 from mockingbird_ml.sandbox.window.air import PLAYER_COLOUR, WORLD
 from mockingbird_ml.sandbox.window.app import App
@@ -17,6 +16,7 @@ from mockingbird_ml.sandbox.window.flock import MOST_PILOTS
 from mockingbird_ml.sandbox.window.flock_screen import FlockScreen
 from mockingbird_ml.sandbox.window.hud import MARGIN, RED, SOFT, WHITE, counted
 from mockingbird_ml.sandbox.window.island_screen import FLYING_KEYS
+from mockingbird_ml.store.checkpoints import require_checkpoint
 
 _OWN = MOST_PILOTS
 _OBEDIENCES = (1.0, 1.1, 1.25, 1.5, 2.0, np.e, 4.0, 8.0, 20.0, 100.0)

@@ -10,9 +10,9 @@ import numpy as np
 
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.flight import FLIGHT, POSITION
-from mockingbird_ml.pilots.checkpoints import checkpoint_files
 from mockingbird_ml.problems import Problem, writing_to
 from mockingbird_ml.recordings import read_flight
+from mockingbird_ml.store.checkpoints import checkpoint_files
 
 _TRAIL_SECONDS = 0.25  # between the points of a trail
 

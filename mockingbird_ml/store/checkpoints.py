@@ -12,13 +12,13 @@ import numpy as np
 from mockingbird_ml.arrays import FLOAT32, Floats, Ints
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game, is_number
-from mockingbird_ml.pilots.archive import damaged, read_archive, write_archive
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.pilot import Pilot
-from mockingbird_ml.pilots.routes import RouteFollower, Routes
-from mockingbird_ml.pilots.table import Table
-from mockingbird_ml.pilots.window import Window
 from mockingbird_ml.problems import Problem
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.runtime.table import Table
+from mockingbird_ml.runtime.version_1 import RouteFollower, Routes
+from mockingbird_ml.runtime.window import Window
+from mockingbird_ml.store.archive import damaged, read_archive, write_archive
 
 FORMAT = "mockingbird-pilot"
 KEPT = 3
@@ -29,7 +29,7 @@ PARTS: dict[str, Any] = {
     "table": Table,
     "window": Window,
 }
-"""The dataclasses that a mind is made of, by their names in a file. Their fields' names are part of the format."""
+"""The dataclasses that a policy is made of, by their names in a file. Their fields' names are part of the format."""
 
 
 class Checkpoint(NamedTuple):
@@ -74,10 +74,10 @@ def publish(folder: Path, pilot: Pilot) -> int:
     number = older[0][0] + 1 if older else 1
     contents = {
         "game": pilot.game.to_fields(),
-        "mind": _part_to_fields(pilot.mind),
+        "mind": _part_to_fields(pilot.policy),
         "scale": pilot.scale and dataclasses.asdict(pilot.scale),
         "obedience": pilot.obedience,
-        "steady": pilot.steady,
+        "steady": pilot.dithered,
         "about": pilot.about,
     }
     write_archive(folder / f"{number:06}.pilot", FORMAT, contents)

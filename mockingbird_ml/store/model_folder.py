@@ -7,15 +7,15 @@ from typing import Any
 
 import filelock
 
-from mockingbird_ml.pilots.archive import read_archive, write_archive
-from mockingbird_ml.pilots.checkpoints import Checkpoint, newest_checkpoint, publish
-from mockingbird_ml.pilots.pilot import Pilot
 from mockingbird_ml.problems import Problem, writing_to
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.store.archive import read_archive, write_archive
+from mockingbird_ml.store.checkpoints import Checkpoint, newest_checkpoint, publish
 
 RESUME_FORMAT = "mockingbird-resume"
 
 
-class Workshop:
+class ModelFolder:
     """`published` is what `serve` uses. A `job` names a piece of work, so that only the same work is resumed."""
 
     def __init__(self, folder: Path) -> None:
@@ -43,7 +43,7 @@ class Workshop:
 
 
 @contextmanager
-def open_workshop(folder: Path) -> Iterator[Workshop]:
+def open_model_folder(folder: Path) -> Iterator[ModelFolder]:
     """The system frees the lock when its holder ends, so a killed trainer never blocks the next."""
     lock = filelock.FileLock(folder / "training.lock", blocking=False)
     with writing_to(folder):
@@ -55,7 +55,7 @@ def open_workshop(folder: Path) -> Iterator[Workshop]:
                 "busy", f"The model folder {folder} is busy: another training is running. Wait for it, or stop it."
             ) from None
     try:
-        yield Workshop(folder)
+        yield ModelFolder(folder)
     finally:
         lock.release()
 

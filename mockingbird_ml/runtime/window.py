@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mockingbird_ml.arrays import Floats
-from mockingbird_ml.pilots.network import Network
+from mockingbird_ml.runtime.network import Network
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ import numpy as np
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.pilots.obedience import AS_LEARNED
+from mockingbird_ml.runtime.obedience import AS_LEARNED
 
 
-class Mind(Protocol):
+class Policy(Protocol):
     """A dataclass of plain arrays that scores a game's actions."""
 
     @property
@@ -27,19 +27,19 @@ class Mind(Protocol):
 @dataclass(frozen=True, eq=False)
 class Pilot:
     game: Game
-    mind: Mind
-    scale: Scale | None = None  # that the mind expects its observations in
+    policy: Policy
+    scale: Scale | None = None  # that the policy expects its observations in
     obedience: float = AS_LEARNED  # unless the game asks for another
-    steady: bool = False  # draws are spread evenly over time; only for scores that are sums over the controls
+    dithered: bool = False  # draws are spread evenly over time; only for scores that are sums over the controls
     about: dict[str, Any] = field(default_factory=dict)  # the trainer's notes, which serving never reads
 
     def __post_init__(self) -> None:
         if not (isinstance(self.obedience, int | float) and self.obedience >= 1 and isinstance(self.about, dict)):
             raise ValueError("the obedience or the notes are wrong")
         obs = np.zeros((1, len(self.game.features)), FLOAT32)
-        scores = self.mind.scores(obs, self.blank_memory(1), np.random.default_rng(0))
+        scores = self.policy.scores(obs, self.blank_memory(1), np.random.default_rng(0))
         if scores.shape != (1, self.game.action_count) or scores.dtype != FLOAT32 or not np.isfinite(scores).all():
             raise ValueError("the arrays do not fit the game")
 
     def blank_memory(self, planes: int) -> Floats:
-        return np.zeros((planes, self.mind.memory_size), FLOAT32)
+        return np.zeros((planes, self.policy.memory_size), FLOAT32)

@@ -9,9 +9,9 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Bools, Floats, Ints, finite_rows
 from mockingbird_ml.games.flight import Scale
-from mockingbird_ml.pilots.dither import Dither
-from mockingbird_ml.pilots.obedience import draw, odds, probabilities
-from mockingbird_ml.pilots.pilot import Pilot
+from mockingbird_ml.runtime.dither import Dither
+from mockingbird_ml.runtime.obedience import draw, odds, probabilities
+from mockingbird_ml.runtime.pilot import Pilot
 
 BLOCK = 512
 """Rows scored at once: few enough to stay in the CPU's cache."""
@@ -28,9 +28,9 @@ class Decision(NamedTuple):
 class Flock:
     def __init__(self, pilot: Pilot, rng: np.random.Generator) -> None:
         self.pilot, self.rng = pilot, rng
-        self._dither = Dither(pilot.game) if pilot.steady else None
+        self._dither = Dither(pilot.game) if pilot.dithered else None
         self._planes: Sequence[int] = range(0)  # of the last request
-        self._memory = self._fresh_memory(0)  # theirs, row by row: the mind's, then the dither's
+        self._memory = self._fresh_memory(0)  # theirs, row by row: the policy's, then the dither's
         self._absent: dict[int, bytes] = {}
         self._long_absent: dict[int, bytes] = {}
 
@@ -72,9 +72,9 @@ class Flock:
             parts = [self._decide(obs[b], memory[b], _for_rows(obedience, b), with_probabilities) for b in blocks]
             actions, chances, _ = zip(*parts, strict=True)
             return Decision(np.concatenate(actions), np.vstack(chances) if with_probabilities else None, [])
-        mind = self.pilot.mind
-        chosen = odds(mind.scores(obs, memory[:, : mind.memory_size], self.rng), obedience)
-        drawn = self._dither.draw(chosen, memory[:, mind.memory_size :]) if self._dither else draw(chosen, self.rng)
+        policy = self.pilot.policy
+        chosen = odds(policy.scores(obs, memory[:, : policy.memory_size], self.rng), obedience)
+        drawn = self._dither.draw(chosen, memory[:, policy.memory_size :]) if self._dither else draw(chosen, self.rng)
         return Decision(drawn, probabilities(chosen) if with_probabilities else None, [])
 
     def _recall(self, planes: Sequence[int], reset: Sequence[int] | None) -> Floats:

@@ -1,4 +1,4 @@
-"""Each kind of mind in ONNX. These follow the `scores` methods in pilots/ step by step, and tests hold them equal."""
+"""Each kind of policy in ONNX. These follow runtime/ step by step, and tests hold them equal."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 
 from mockingbird_ml.export.graph import Tensor
 from mockingbird_ml.games.flight import POSITION
-from mockingbird_ml.pilots.network import Network
-from mockingbird_ml.pilots.routes import FUNNEL, MOST_STEPS, POSE, SENSED, RouteFollower, Routes
-from mockingbird_ml.pilots.table import Table
-from mockingbird_ml.pilots.window import Window
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.table import Table
+from mockingbird_ml.runtime.version_1 import FUNNEL, MOST_STEPS, POSE, SENSED, RouteFollower, Routes
+from mockingbird_ml.runtime.window import Window
 
 Thought = tuple[Tensor, Tensor]
-"""The scores, and the memory for next time. A mind that keeps none hands back what it was given."""
+"""The scores, and the memory for next time. A policy that keeps none hands back what it was given."""
 
 
 def _network(network: Network, inputs: Tensor, memory: Tensor) -> Thought:
@@ -92,7 +92,7 @@ def _within_reach(routes: Routes, offset: Tensor, at: Tensor) -> Tensor:
     return level / aside * reach + up.clip(-reach / 2, reach / 2)
 
 
-THINKERS: dict[type, Callable[[Any, Tensor, Tensor], Thought]] = {
+EXPORTERS: dict[type, Callable[[Any, Tensor, Tensor], Thought]] = {
     Network: _network,
     Table: _table,
     Window: _window,

@@ -10,7 +10,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats, Ints
 from mockingbird_ml.games.flight import FORWARD, POSITION, SPIN, UP, VELOCITY
-from mockingbird_ml.pilots.network import Network
+from mockingbird_ml.runtime.network import Network
 
 MOST_STEPS = 4
 """Waypoints that a plane may pass between two requests."""

@@ -1,0 +1,1 @@
+"""Checkpoints, and the model folder that holds them."""
