@@ -19,7 +19,7 @@ from mockingbird_ml.games.files import load_game
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.protocol.fields import bad_request
+from mockingbird_ml.protocol.fields import bad_request, read_mask
 from mockingbird_ml.runtime.flock import Flock
 from mockingbird_ml.store.checkpoints import require_checkpoint
 
@@ -38,7 +38,7 @@ class Actions:
     """A row for each row of observations, or just the one for a single observation."""
 
     actions: Ints
-    controls: Floats  # the drawn actions' values
+    controls: Floats  # the drawn actions' values, and the analogue controls'
     mean_controls: Floats  # smooth, for a mouse or a stick
     probabilities: Floats  # of every action, after obedience
     invalid: list[int]  # rows that were not finite, and got no input
@@ -115,6 +115,7 @@ class LoadedPilot:
         reset: Sequence[int] = (),
         obedience: float | None = None,
         scale: Scale | dict[str, float] | None = None,
+        mask: ArrayLike | None = None,
     ) -> Actions:
         """As the `act` message: row k is plane k unless `pilots` names them, and `reset` lists those that spawned."""
         with np.errstate(all="ignore"):
@@ -124,21 +125,20 @@ class LoadedPilot:
             rows = table.reshape(-1, width)
             if pilots is not None and len(pilots) != len(rows):
                 raise bad_request(f"`pilots` has {len(pilots):,} numbers for {len(rows):,} rows. Give one for each.")
-            actions, chances, invalid = self._flock.act(
+            decision = self._flock.act(
                 rows,
                 planes=None if pilots is None else list(pilots),
                 reset=list(reset),
                 obedience=_checked(obedience) or self._obedience,
                 scale=_as_scale(scale),
+                allowed=None if mask is None else read_mask(mask, self.game, len(rows)),
                 with_probabilities=True,
             )
-        assert chances is not None
-        if table.ndim == 1:
-            actions, chances = actions[0], chances[0]
-        values = self.game.action_values
-        return Actions(
-            actions, values.take(actions, axis=0), self.game.within_reach(chances @ values), chances, invalid
-        )
+        assert decision.probabilities is not None
+        controls, mean_controls = decision.sampled_controls(self.game), decision.mean_controls(self.game)
+        columns = decision.actions, controls, mean_controls, decision.probabilities
+        actions, controls, mean_controls, chances = (column[0] if table.ndim == 1 else column for column in columns)
+        return Actions(actions, controls, mean_controls, chances, decision.invalid)
 
 
 def _game(game: Place | None) -> Game | None:

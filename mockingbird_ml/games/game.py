@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Floats, Ints
+from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Bools, Floats, Ints
 
 MOST_FEATURES = 16_384
 MOST_CONTROLS = 32
@@ -22,8 +22,8 @@ def is_number(value: object) -> bool:
 
 
 def by_control(shares: Floats, branches: tuple[int, ...]) -> list[Floats]:
-    """(..., sum of branches) -> (..., values) for each control."""
-    return np.split(shares, np.cumsum(branches)[:-1], axis=-1)
+    """(..., sum of branches) -> (..., values) for each stepped control."""
+    return np.split(shares, np.cumsum(branches, dtype=int), axis=-1)[:-1]
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,28 @@ class Feature:
 
 @dataclass(frozen=True)
 class Control:
-    """One thing that the player holds, and the values that a pilot may give it."""
+    """One thing that the player holds. A stepped control has `values`; an analogue one has a range in their place."""
 
     name: str
-    values: tuple[float, ...]
+    values: tuple[float, ...] = ()
+    low: float = math.nan  # of a stepped control, these two are its least and greatest values
+    high: float = math.nan
 
     def __post_init__(self) -> None:
-        if not self.values or not all(map(is_number, self.values)) or len(set(self.values)) < len(self.values):
+        if self.analogue:
+            if not (is_number(self.low) and is_number(self.high)):
+                raise ValueError(f"control {self.name!r} must have a list of `values`, or the numbers `low` and `high`")
+            if self.low >= self.high:
+                raise ValueError(f"`low` of control {self.name!r} must be less than `high`")
+            return
+        if not all(map(is_number, self.values)) or len(set(self.values)) < len(self.values):
             raise ValueError(f"`values` of control {self.name!r} must be a list of different numbers")
+        object.__setattr__(self, "low", min(self.values))
+        object.__setattr__(self, "high", max(self.values))
+
+    @property
+    def analogue(self) -> bool:
+        return not self.values
 
     def shares(self, held: Floats) -> Floats:
         """(n,) -> (n, values): how to mix the two nearest values so that their mean is what the player held."""
@@ -71,7 +85,7 @@ class Control:
 
 @dataclass(frozen=True)
 class Game:
-    """Action numbers count through the controls' values, with the last control fastest."""
+    """Actions count through the stepped controls' values, the last fastest. With none, the one action is 0."""
 
     name: str
     features: tuple[Feature, ...]
@@ -99,19 +113,25 @@ class Game:
             isinstance(entry, dict) for entry in [*features, *controls]
         ):
             raise ValueError("`features` and `controls` must be lists of entries, each with a `name`")
-        if not all(isinstance(entry.get("values"), list) for entry in controls):
-            raise ValueError("each control must have a list of `values`")
+        if not all(isinstance(entry.get("values", []), list) for entry in controls):
+            raise ValueError("a control's `values` must be a list")
         return cls(
             fields.get("name", ""),
             tuple(Feature(f.get("name", ""), f.get("low"), f.get("high"), f.get("bins")) for f in features),
-            tuple(Control(c.get("name", ""), tuple(c["values"])) for c in controls),
+            tuple(
+                Control(c.get("name", ""), tuple(c.get("values", ())), c.get("low", math.nan), c.get("high", math.nan))
+                for c in controls
+            ),
         )
 
     def to_fields(self) -> dict[str, Any]:
         return {
             "name": self.name,
             "features": [{key: value for key, value in asdict(f).items() if value is not None} for f in self.features],
-            "controls": [{"name": c.name, "values": list(c.values)} for c in self.controls],
+            "controls": [
+                {"name": c.name} | ({"low": c.low, "high": c.high} if c.analogue else {"values": list(c.values)})
+                for c in self.controls
+            ],
         }
 
     @cached_property
@@ -123,43 +143,92 @@ class Game:
         return tuple(control.name for control in self.controls)
 
     @cached_property
+    def stepped(self) -> Ints:
+        """The columns of the controls that have values."""
+        return np.flatnonzero([not control.analogue for control in self.controls])
+
+    @cached_property
+    def analogue(self) -> Ints:
+        """The columns of the controls that have a range."""
+        return np.flatnonzero([control.analogue for control in self.controls])
+
+    @cached_property
+    def stepped_controls(self) -> tuple[Control, ...]:
+        return tuple(control for control in self.controls if not control.analogue)
+
+    @cached_property
+    def limits(self) -> Floats:
+        """(2, controls): the least and the greatest that a pilot may give each."""
+        return np.array([(control.low, control.high) for control in self.controls], FLOAT32).T
+
+    @cached_property
     def branches(self) -> tuple[int, ...]:
-        return tuple(len(control.values) for control in self.controls)
+        return tuple(len(control.values) for control in self.stepped_controls)
 
     @cached_property
     def action_count(self) -> int:
         return math.prod(self.branches)
 
     @cached_property
+    def output_count(self) -> int:
+        """Of a policy: a score for each action, and then a value for each analogue control."""
+        return self.action_count + len(self.analogue)
+
+    @cached_property
     def action_values(self) -> Floats:
-        """(actions, controls): what each action does to each control."""
-        return np.array(list(itertools.product(*(control.values for control in self.controls))), FLOAT32)
+        """(actions, stepped controls): what each action does to each."""
+        return np.array(list(itertools.product(*(control.values for control in self.stepped_controls))), FLOAT32)
+
+    @cached_property
+    def action_picks(self) -> Ints:
+        """(actions, stepped controls): which of its values each action gives each."""
+        return np.array(list(itertools.product(*map(range, self.branches))), int)
 
     @cached_property
     def action_parts(self) -> Floats:
         """(sum of branches, actions): 1 where an action gives that control that value."""
-        picks = np.unravel_index(np.arange(self.action_count), self.branches)
-        return np.vstack(
-            [np.arange(size)[:, None] == pick for size, pick in zip(self.branches, picks, strict=True)]
-        ).astype(FLOAT32)
+        parts = np.zeros((sum(self.branches), self.action_count), FLOAT32)
+        starts = np.cumsum([0, *self.branches])[:-1]
+        parts[self.action_picks + starts, np.arange(self.action_count)[:, None]] = 1
+        return parts
 
     @cached_property
     def idle_action(self) -> int:
         """The action nearest to no input."""
         return int(np.abs(self.action_values).sum(1).argmin())
 
+    @cached_property
+    def idle_outputs(self) -> Floats:
+        """(outputs,): those of a policy that comes as near to no input as it is allowed to."""
+        return np.r_[-np.abs(self.action_values).sum(1), np.clip(0, *self.limits[:, self.analogue])].astype(FLOAT32)
+
+    def allowed_actions(self, mask: Floats) -> Bools:
+        """(n, sum of branches), where 1 allows a value -> (n, actions): whether all of an action's values are."""
+        return mask @ self.action_parts > len(self.branches) - 0.5
+
+    def join_controls(self, stepped: Floats, analogue: Floats) -> Floats:
+        """(n, stepped controls), (n, analogue controls) -> (n, controls)"""
+        if not len(self.analogue):
+            return stepped
+        controls = np.empty((len(stepped), len(self.controls)), FLOAT32)
+        controls[:, self.stepped], controls[:, self.analogue] = stepped, analogue
+        return controls
+
     def within_reach(self, controls: Floats) -> Floats:
-        """(n, controls), clipped to what actions can do."""
-        return controls.clip(self.action_values.min(0), self.action_values.max(0))
+        """(n, controls), clipped to their limits."""
+        return controls.clip(self.limits[0], self.limits[1])
 
     def soft_labels(self, controls: Floats) -> Floats:
-        """(n, controls) -> (n, sum of branches): each control's shares, side by side.
+        """(n, controls) -> (n, sum of branches): each stepped control's shares, side by side.
 
         Rounding would turn a mouse held at 0.3 into 0. As 30% of "+1" and 70% of "0" it keeps its mean.
         """
-        return np.hstack([control.shares(held) for control, held in zip(self.controls, controls.T, strict=True)])
+        shares = [self.controls[column].shares(controls[:, column]) for column in self.stepped]
+        return np.hstack([np.zeros((len(controls), 0), FLOAT32), *shares])
 
     def nearest_actions(self, controls: Floats) -> Ints:
         """(n, controls) -> (n,)"""
-        picks = [control.shares(held).argmax(1) for control, held in zip(self.controls, controls.T, strict=True)]
-        return np.asarray(np.ravel_multi_index(picks, self.branches))
+        actions = np.zeros(len(controls), int)
+        for column, control in zip(self.stepped, self.stepped_controls, strict=True):
+            actions = actions * len(control.values) + control.shares(controls[:, column]).argmax(1)
+        return actions

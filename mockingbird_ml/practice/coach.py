@@ -125,7 +125,7 @@ class Coach:
             self._guided, self._guides_window = resized(self._guided, len(obs)), resized(self._guides_window, len(obs))
             self._guided[new_life] = self._rng.random(np.count_nonzero(new_life)) > steps / settings.guided_steps
             self._guides_window[new_life] = 0
-            actions = np.where(self._guided, self.guide.scores(obs, self._guides_window, self._rng).argmax(1), actions)
+            actions = np.where(self._guided, self.guide.outputs(obs, self._guides_window, self._rng).argmax(1), actions)
         if self.guide:
             chance = min(chance, GUIDED_EPSILON)  # much more would undo the head start
         return self._explorer.stray(actions, new_life, chance)

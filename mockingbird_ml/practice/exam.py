@@ -30,7 +30,7 @@ class Candidate:
     def act(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Ints:
         """As `serve` would."""
         self.steps += len(obs)
-        scores = self.policy.scores(obs, memory, rng)
+        scores = self.policy.outputs(obs, memory, rng)
         return scores.argmax(1) if self.obedience == BEST_ACTION else draw(odds(scores, self.obedience), rng)
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mockingbird_ml.arrays import FLOAT32, Floats
+from mockingbird_ml.arrays import FLOAT32, Bools, Floats
+from mockingbird_ml.games.game import Game, by_control
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.frames import LONGEST_LIST, Message
 
@@ -26,6 +27,27 @@ def read_obs(request: Message, width: int) -> Floats:
         with np.errstate(over="ignore"):
             return np.array(obs, FLOAT32).reshape(-1, width)
     raise bad_request(f"`obs` must be a bin of float32, or a list of rows of {width} numbers.")
+
+
+def read_mask(mask: object, game: Game, rows: int) -> Bools:
+    """(rows, actions): those that a mask allows. It is a bin, a list of rows or an array."""
+    width = sum(game.branches)
+    try:
+        table = (
+            np.frombuffer(mask, FLOAT32).reshape(rows, width) if isinstance(mask, bytes) else np.array(mask, ndmin=2)
+        )
+    except ValueError:
+        table = np.array(None)
+    if not table.size == rows * width == 0 and (table.shape != (rows, width) or not np.isin(table, (0, 1)).all()):
+        raise bad_request(
+            f"`mask` must have a row for each of the {rows:,} in `obs`, with a 1 or a 0 for each of the stepped "
+            f"controls' {width:,} values."
+        )
+    table = table.reshape(rows, width).astype(FLOAT32)
+    for control, part in zip(game.stepped_controls, by_control(table, game.branches), strict=True):
+        if not (some := part.any(1)).all():
+            raise bad_request(f"Row {some.argmin():,} of `mask` allows no value of {control.name!r}. Allow one.")
+    return game.allowed_actions(table)
 
 
 def read_whole_numbers(request: Message, key: str) -> list[int] | None:

@@ -63,7 +63,7 @@ def _moments(flights: list[Recording], count: int, depth: int) -> tuple[Floats, 
 
 def _scores(pilot: Pilot, moments: Floats) -> Floats:
     memory, rng = pilot.blank_memory(moments.shape[1]), np.random.default_rng(0)
-    return [pilot.policy.scores(obs, memory, rng) for obs in moments][-1]
+    return [pilot.policy.outputs(obs, memory, rng) for obs in moments][-1]
 
 
 def _sway(pilot: Pilot, moments: Floats) -> list[tuple[str, float]]:

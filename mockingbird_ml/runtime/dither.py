@@ -14,10 +14,10 @@ STRIDES = (np.sqrt([3, 5 / 4, 2, 13 / 4, 7, 11, 19, 6, 21, 22, 29, 31]) + np.arr
 
 
 class Dither:
-    """Each control has a mark in 0..1 that picks its value. That is right only if the scores are sums over controls."""
+    """A mark in 0..1 picks the value of each stepped control. That is right only if scores are sums over controls."""
 
     def __init__(self, game: Game) -> None:
-        picks = np.unravel_index(np.arange(game.action_count), game.branches)
+        picks = game.action_picks.T
         steps = [(control, value) for control, size in enumerate(game.branches) for value in range(size - 1)]
         self._control = np.array([control for control, _ in steps], int)
         below = [picks[control] <= value for control, value in steps]

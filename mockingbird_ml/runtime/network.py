@@ -50,5 +50,5 @@ class Network:
             layers.append((np.ascontiguousarray(weights.T), -owed[:, None].astype(weights.dtype)))
         return [*layers[:-1], (layers[-1][0], -layers[-1][1])]
 
-    def scores(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
+    def outputs(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
         return self(obs)

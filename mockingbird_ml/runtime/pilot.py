@@ -14,14 +14,17 @@ from mockingbird_ml.runtime.obedience import AS_LEARNED
 
 
 class Policy(Protocol):
-    """A dataclass of plain arrays that scores a game's actions."""
+    """A dataclass of plain arrays that scores a game's actions and sets its analogue controls."""
 
     @property
     def memory_size(self) -> int:
         """How many numbers each plane keeps between requests. They are zeros when it spawns."""
 
-    def scores(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
-        """(n, features) -> (n, actions). Updates `memory`, (n, memory_size), in place."""
+    def outputs(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
+        """(n, features) -> (n, actions + analogue controls): the scores, then the values, which may be out of range.
+
+        Updates `memory`, (n, memory_size), in place.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +40,8 @@ class Pilot:
         if not (isinstance(self.obedience, int | float) and self.obedience >= 1 and isinstance(self.about, dict)):
             raise ValueError("the obedience or the notes are wrong")
         obs = np.zeros((1, len(self.game.features)), FLOAT32)
-        scores = self.policy.scores(obs, self.blank_memory(1), np.random.default_rng(0))
-        if scores.shape != (1, self.game.action_count) or scores.dtype != FLOAT32 or not np.isfinite(scores).all():
+        outputs = self.policy.outputs(obs, self.blank_memory(1), np.random.default_rng(0))
+        if outputs.shape != (1, self.game.output_count) or outputs.dtype != FLOAT32 or not np.isfinite(outputs).all():
             raise ValueError("the arrays do not fit the game")
 
     def blank_memory(self, planes: int) -> Floats:

@@ -58,5 +58,5 @@ class Table:
         """(grids, n) -> (n, actions)"""
         return self.values.take(cells, axis=0).sum(0)
 
-    def scores(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
+    def outputs(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
         return self.totals(self.cells(obs))

@@ -145,5 +145,5 @@ class RouteFollower:
 
     memory_size: ClassVar[int] = 1
 
-    def scores(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
+    def outputs(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
         return self.network(self.routes.inputs(obs, *self.routes.follow(obs, memory, rng)))

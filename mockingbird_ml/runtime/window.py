@@ -19,7 +19,7 @@ class Window:
     def memory_size(self) -> int:
         return memory_size(len(self.network.weights[0]) // (self.past + 1), self.past)
 
-    def scores(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
+    def outputs(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
         return self.network(slide(obs, memory))
 
 

@@ -10,7 +10,7 @@ from mockingbird_ml.games.flight import FLIGHT, Scale
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol import PROTOCOL
-from mockingbird_ml.protocol.fields import bad_request, read_obs, read_whole_numbers
+from mockingbird_ml.protocol.fields import bad_request, read_mask, read_obs, read_whole_numbers
 from mockingbird_ml.protocol.frames import LARGEST_ID, LARGEST_MESSAGE, Message
 from mockingbird_ml.protocol.stdio import Pipe, Remarks
 from mockingbird_ml.runtime.flock import Flock
@@ -49,32 +49,38 @@ class Service:
         game = checkpoint.pilot.game
         obs = read_obs(request, len(game.features))
         controls, with_probabilities = _read_extras(request, game, len(obs))
+        mask = request.get("mask")
         decision = self._flock.act(
             obs,
             planes=_read_planes(request, len(obs)),
             reset=read_whole_numbers(request, "reset"),
             obedience=_read_obedience(request, len(obs), self._obedience or checkpoint.pilot.obedience),
             scale=_read_scale(request),
+            allowed=None if mask is None else read_mask(mask, game, len(obs)),
             with_probabilities=with_probabilities or controls == "mean",
         )
 
         reply: Message = {"type": "actions", "actions": decision.actions.tolist(), "model": checkpoint.number}
         if decision.invalid:
             reply["invalid"] = decision.invalid
-        if controls == "sampled":
-            reply["controls"] = game.action_values[decision.actions].tobytes()
-        if decision.probabilities is not None:
-            if math.isnan(decision.probabilities[:, 0].sum()):  # a NaN would spread through the game's physics
-                raise Problem("no_model", f"Model {checkpoint.number} is damaged: its scores overflow. Train again.")
-            if controls == "mean":
-                reply["controls"] = game.within_reach(decision.probabilities @ game.action_values).tobytes()
-            if with_probabilities:
-                reply["probabilities"] = decision.probabilities.tobytes()
+        chances = decision.probabilities
+        # A NaN would spread through the game's physics.
+        if (chances is not None and math.isnan(chances[:, 0].sum())) or (
+            decision.analogue.size and math.isnan(decision.analogue.sum())
+        ):
+            raise Problem("no_model", f"Model {checkpoint.number} is damaged: its scores overflow. Train again.")
+        if controls:
+            held = decision.mean_controls(game) if controls == "mean" else decision.sampled_controls(game)
+            reply["controls"] = held.tobytes()
+        if with_probabilities and chances is not None:
+            reply["probabilities"] = chances.tobytes()
         return reply
 
 
 def _read_extras(request: Message, game: Game, rows: int) -> tuple[str | None, bool]:
     controls, with_probabilities = request.get("controls"), request.get("probabilities")
+    if controls is None and len(game.analogue):
+        controls = "sampled"
     if controls is None and with_probabilities is None:
         return None, False
     if controls not in (None, "sampled", "mean"):

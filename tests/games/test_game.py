@@ -1,13 +1,14 @@
 """Game files, action numbers and soft labels."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mockingbird_ml.games import Control, Feature, Game
+from mockingbird_ml.games import Control, Feature, Game, difference
 from mockingbird_ml.games.files import load_game
 from mockingbird_ml.games.flight import FLIGHT, Scale, observe
 from mockingbird_ml.problems import Problem
@@ -40,6 +41,34 @@ def test_soft_labels_keep_the_mean_of_what_was_held(game, held):
     assert shares @ control.values == pytest.approx(np.clip(held, min(control.values), max(control.values)), abs=1e-4)
 
 
+def test_actions_count_through_the_stepped_controls_alone():
+    game = replace(PADDLE, controls=(Control("steer", low=-2, high=2), *PADDLE.controls))
+    assert (game.branches, game.stepped.tolist(), game.analogue.tolist()) == ((3, 2), [1, 2], [0])
+    assert game.limits.tolist() == [[-2, -1, 0], [2, 1, 1]]
+    assert game.nearest_actions(np.array([[2, 0, 1]])).tolist() == [3]
+    assert game.soft_labels(np.array([[2, 0.5, 1]])).tolist() == [[0, 0.5, 0.5, 0, 1]]
+    assert Game.from_fields(game.to_fields()) == game
+
+
+@pytest.mark.parametrize(
+    ("change", "found"),
+    [
+        ({"features": tuple(replace(feature, low=0, high=1, bins=3) for feature in PADDLE.features)}, None),
+        ({"features": (*PADDLE.features, Feature("wind"))}, "4 features against 3"),
+        ({"features": PADDLE.features[::-1]}, "features in another order, 'paddle_x' against 'ball_x'"),
+        ({"features": (Feature("puck_x"), *PADDLE.features[1:])}, "feature 'puck_x' against 'ball_x'"),
+        ({"controls": PADDLE.controls[:1]}, "1 control against 2"),
+        (
+            {"controls": (Control("move", low=-1, high=1), PADDLE.controls[1])},
+            "control 'move' with the range -1 to 1 against the values [-1, 0, 1]",
+        ),
+        ({"name": "pong"}, "the name 'pong' against 'paddle'"),
+    ],
+)
+def test_the_difference_between_two_games_is_named(change, found):
+    assert difference(replace(PADDLE, **change), PADDLE) == found
+
+
 def test_the_flight_features_of_a_plane_heading_along_x():
     axes = np.array([[[0, 0, 1], [0, 1, 0], [-1, 0, 0]]], float)
     (obs,) = observe(
@@ -68,6 +97,8 @@ def test_games_load_by_name_or_from_a_file_saved_on_windows(tmp_path):
         ("[0, 1]", str(list(range(1366))), "more than 4,096 actions"),
         ('"ball_x"', '"ball_x", low = 2, high = 1', "less than `high`"),
         ('"ball_x"', '"ball_x", bins = 2.5', "whole number"),
+        ("values = [0, 1]", "low = 0", "`low` and `high`"),
+        ("values = [0, 1]", "low = 1, high = 1", "less than `high`"),
         ("controls", "control", "`controls`"),
     ],
     ids=lambda value: value[:20],

@@ -32,7 +32,7 @@ def play_games(pilot: Pilot, games: int, cap: int, seed: int = 0, kind: type[Bir
     birds, memory, rng = kind(games, UNSEEN + seed), pilot.blank_memory(games), np.random.default_rng(seed)
     pipes, alive = np.zeros(games, int), np.ones(games, bool)
     while alive.any() and pipes.max() < cap:
-        _, died = birds.step(pilot.policy.scores(birds.observe(), memory, rng).argmax(1))
+        _, died = birds.step(pilot.policy.outputs(birds.observe(), memory, rng).argmax(1))
         alive &= ~died
         np.copyto(pipes, birds.pipes, where=alive)
     return pipes
@@ -43,7 +43,7 @@ def pipes_and_crashes(pilot: Pilot, count: int = 500, ticks: int = 1500) -> tupl
     birds, memory, rng = Birds(count, UNSEEN), pilot.blank_memory(count), np.random.default_rng(0)
     pipes = crashes = 0
     for _ in range(ticks):
-        _, died = birds.step(pilot.policy.scores(birds.observe(), memory, rng).argmax(1))
+        _, died = birds.step(pilot.policy.outputs(birds.observe(), memory, rng).argmax(1))
         pipes, crashes = pipes + int(birds.pipes[died].sum()), crashes + int(died.sum())
         birds.hatch(died)
         memory[died] = 0
