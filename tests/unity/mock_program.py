@@ -7,6 +7,7 @@ import os
 import struct
 import sys
 import time
+import tomllib
 from array import array
 from pathlib import Path
 
@@ -37,6 +38,22 @@ def send(**message):
     os.write(1, struct.pack("<I", len(body)) + body)
 
 
+def model():
+    return None if told("no_model") else 2 if told("retrained") else 1
+
+
+def game_map():
+    return tomllib.loads(Path("served.toml").read_text("utf-8")) if told("served.toml") else None
+
+
+def ready():
+    sizes = {"features": 25, "branches": [2, 3, 3, 3]}
+    if game := game_map():
+        branches = [len(control["values"]) for control in game["controls"] if "values" in control]
+        sizes = {"features": len(game["features"]), "branches": branches, "game": game}
+    send(type="ready", protocol=2 if told("newer") else 1, model=model(), **sizes)
+
+
 def answer(request):
     obs = array("f", request["obs"])
     rows = len(request.get("pilots") or request["ended"])
@@ -48,8 +65,11 @@ def answer(request):
         sys.exit("Mend the thing, Zoë.")
     if told("no_model"):
         return send(type="error", code="no_model", message="Train first.")
-    means = array("f", [0.5] * 4 * rows).tobytes() if request.get("controls") == "mean" else None
-    return send(type="actions", actions=firsts, model=2 if told("retrained") else 1, controls=means)
+    game = game_map()
+    with_controls = request.get("controls") == "mean" or (game and any("low" in each for each in game["controls"]))
+    width = len(game["controls"]) if game else 4
+    controls = array("f", [0.5] * width * rows).tobytes() if with_controls else None
+    return send(type="actions", actions=firsts, model=model(), controls=controls)
 
 
 def main():
@@ -65,7 +85,7 @@ def main():
         os.write(1, Path("replay").read_bytes())
         return Path("stdin").write_bytes(sys.stdin.buffer.read())
     wait_while("slow_start")
-    send(type="ready", protocol=2 if told("newer") else 1, features=25, actions=54, branches=[2, 3, 3, 3], model=1)
+    ready()
     while prefix := sys.stdin.buffer.read(4):
         answer(msgpack.unpackb(sys.stdin.buffer.read(struct.unpack("<I", prefix)[0])))
     return note("heard", "closed")

@@ -6,9 +6,11 @@ import subprocess
 import time
 from contextlib import suppress
 
+import msgpack
 import psutil
 import pytest
 
+from mockingbird_ml.games.files import load_game
 from mockingbird_ml.games.flight import is_vehicle
 from mockingbird_ml.recordings.flight_log import read_flight
 from tests.processes import PATIENCE
@@ -86,3 +88,20 @@ def test_the_recorder_pairs_each_view_with_the_controls_that_followed_and_marks_
     assert (first.controls[10:, 1] * 100).tolist() == pytest.approx(range(10, 15))
     assert is_vehicle(first.game) and first.scale.distance == 500
     assert (first.game.feature_names[25:], set(first.obs[:, 25])) == (("range",), {7})
+
+
+def test_a_karts_log_and_game_file_are_read_as_one_vehicle_game(csharp, tmp_path):
+    csharp("RecordingTests.RecordAKart")
+    (flight,) = flights(tmp_path)
+    assert flight.game == load_game(tmp_path / "saves/Oval/game.toml") and is_vehicle(flight.game)
+    assert (list(flight.game.analogue), flight.controls[0].tolist()) == ([0], pytest.approx([-0.3, 1]))
+    with next(tmp_path.rglob("*.flight")).open("rb") as file:
+        assert next(msgpack.Unpacker(file))["revision"] == "wider"
+
+
+def test_four_pilots_are_recorded_apart_with_their_endings_and_the_controls_that_applied(csharp, tmp_path):
+    csharp("ComponentTests.RecordPilots")
+    recorded = flights(tmp_path / "Zoë's saves/Mockingbird/SampleScene/flights/pilots")
+    assert sorted((len(flight.obs), flight.ending) for flight in recorded) == [(10, "crash")] + [(60, "quit")] * 3
+    assert len(flights(tmp_path)) == 4 and not any(flight.human.any() for flight in recorded)
+    assert all(flight.controls[:8, 2].tolist() == [-0.25] * 2 + [0] * 3 + [1] * 3 for flight in recorded)

@@ -15,14 +15,18 @@ namespace Mockingbird.Core
         public Game Game { get; }
         public string Root { get; }
 
+        /// <summary>Which edit of the level this is. Other revisions' laps teach physics, but no routes.</summary>
+        public string Revision { get; }
+
         public string Flights => Path.Combine(Root, "flights");
+        public string PilotFlights => Path.Combine(Flights, "pilots");
         public string Model => Path.Combine(Root, "model");
         public string Practised => Path.Combine(Root, "practised");
 
-        public CourseFolder(string parent, string name, Game game)
+        public CourseFolder(string parent, string name, Game game, string revision = "")
         {
             Game.Require(!string.IsNullOrWhiteSpace(name), "Give the course a name.");
-            (Name, Game) = (name, game);
+            (Name, Game, Revision) = (name, game, revision ?? "");
             Root = Path.GetFullPath(Path.Combine(parent, Unsafe.Replace(name, odd => $"%{(int)odd.Value[0]:X2}")));
         }
 

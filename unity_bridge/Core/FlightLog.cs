@@ -19,7 +19,10 @@ namespace Mockingbird.Core
         readonly int featureCount, controlCount, framesPerChunk;
         readonly ConcurrentQueue<Chunk> full = new ConcurrentQueue<Chunk>(), spare = new ConcurrentQueue<Chunk>();
         readonly Packer packer = new Packer();
+        readonly DateTime began = DateTime.UtcNow;
+        readonly bool byPilot;
         Chunk filling;
+        long frames;
         string ending = "quit";
 
         public string Path { get; }
@@ -27,16 +30,27 @@ namespace Mockingbird.Core
         /// <summary>Seconds from one frame to the next.</summary>
         public float Tick { get; }
 
-        public FlightLog(CourseFolder course, float tick)
+        /// <summary>False once the flight has ended.</summary>
+        public bool IsOpen => !Stopping;
+
+        /// <summary>A pilot's flight that is given up within its first chunk teaches nothing, and is dropped.</summary>
+        internal bool IsKept => !byPilot || frames >= framesPerChunk || (frames > 0 && ending == "crash");
+
+        public FlightLog(CourseFolder course, float tick) : this(course, tick, null) { }
+
+        /// <param name="model">The model whose own flight this is, or null for the player's.</param>
+        internal FlightLog(CourseFolder course, float tick, long? model)
         {
             Game.Require(tick >= 1e-4f && tick <= 60, "The physics tick must be from 0.0001 to 60 seconds.");
-            (this.course, Tick) = (course, tick);
+            (this.course, Tick, byPilot) = (course, tick, model != null);
             (featureCount, controlCount) = (course.Game.Features.Count, course.Game.Controls.Count);
             framesPerChunk = Math.Max((int)Math.Round(1 / tick), 1);
             filling = NewChunk();
             spare.Enqueue(NewChunk());
-            string time = DateTime.UtcNow.ToString("yyyyMMdd-HHmmss-fff", CultureInfo.InvariantCulture);
-            Path = System.IO.Path.Combine(course.Flights, $"{time}-{Guid.NewGuid().ToString().Substring(0, 8)}.flight");
+            string time = began.ToString("yyyyMMdd-HHmmss-fff", CultureInfo.InvariantCulture);
+            string name = $"{time}-{Guid.NewGuid().ToString().Substring(0, 8)}";
+            if (byPilot) name += $"{PilotFlights.Mark}{model}";
+            Path = System.IO.Path.Combine(Folder, $"{name}.flight");
             Start();
         }
 
@@ -50,7 +64,8 @@ namespace Mockingbird.Core
             features.CopyTo(filling.Obs.AsSpan(filling.Frames * featureCount));
             controls.CopyTo(filling.Controls.AsSpan(filling.Frames * controlCount));
             filling.Human[filling.Frames++] = (byte)(human ? 1 : 0);
-            if (filling.Frames < framesPerChunk) return;
+            if (++frames * Tick >= PilotFlights.MostSeconds && byPilot) Stop();
+            if (Stopping || filling.Frames < framesPerChunk) return;
             // The writer looks in four times a second, so the game's thread need not spend a system call on waking it.
             full.Enqueue(filling);
             if (!spare.TryDequeue(out filling)) filling = NewChunk(); // only while the disk is behind
@@ -65,9 +80,11 @@ namespace Mockingbird.Core
 
         public override void Stop()
         {
-            if (!Stopping && filling.Frames > 0) full.Enqueue(filling);
+            if (!Stopping && filling.Frames > 0 && IsKept) full.Enqueue(filling);
             base.Stop();
         }
+
+        string Folder => byPilot ? course.PilotFlights : course.Flights;
 
         Chunk NewChunk() => new Chunk
         {
@@ -76,11 +93,12 @@ namespace Mockingbird.Core
             Human = new byte[framesPerChunk],
         };
 
-        private protected override void Work() => Problem.WritingTo(course.Flights, () =>
+        private protected override void Work() => Problem.WritingTo(Folder, () =>
         {
             if (!NextChunk(out Chunk chunk)) return;
-            Directory.CreateDirectory(course.Flights);
+            Directory.CreateDirectory(Folder);
             using var file = new FileStream(Path, FileMode.CreateNew, FileAccess.Write, FileShare.Read);
+            if (byPilot) PilotFlights.Prune(Folder);
             PackHeader();
             do
             {
@@ -102,12 +120,14 @@ namespace Mockingbird.Core
         void PackHeader()
         {
             Game game = course.Game;
-            packer.Map(5 + (game.Scale == null ? 0 : 1) + (game.IsBuiltIn ? 0 : 2))
+            packer.Map(6 + (game.Scale == null ? 0 : 1) + (game.IsBuiltIn ? 0 : 2) + (course.Revision == "" ? 0 : 1))
                 .Text("format").Text("mockingbird-flight").Text("version").Whole(1)
                 .Text("game").Text(game.Name).Text("tick").Number(Tick);
             game.Scale?.PackField(packer);
             packer.Text("course").Text(course.Name);
             if (!game.IsBuiltIn) game.PackFields(packer);
+            if (course.Revision != "") packer.Text("revision").Text(course.Revision);
+            packer.Text("recorded").Double((began - DateTime.UnixEpoch).TotalSeconds);
         }
 
         void Pack(Chunk chunk)

@@ -27,10 +27,13 @@ namespace Mockingbird.Core
         readonly Packer packer = new Packer();
         readonly Dictionary<int, long> knownLives = new Dictionary<int, long>();
         string trouble; // the code last reported, so that a lasting problem is not reported every tick
-        long? misfit; // a model that `ready` showed to be for another game
+        long? described; // the model that was newest at the last launch
+        bool vouched, misfit; // whether `ready` showed a model of this game, or one of another
 
         /// <summary>The number of a model that has just begun to fly the planes.</summary>
         public event Action<long> ModelChanged;
+
+        public Game Game => game;
 
         /// <summary>The model that gave the last answer; null before the first.</summary>
         public long? Model { get; private set; }
@@ -91,8 +94,8 @@ namespace Mockingbird.Core
                 ref Round.Row row = ref round.Rows[index];
                 Seat seat = seats[row.Number];
                 if (seat == null || seat.Life != row.Life) continue;
-                if (seat.Smooth && round.WantsMeans) Array.Copy(round.Numbers, index * width, seat.Controls, 0, width);
-                else game.Decode(row.Action, seat.Controls);
+                Array.Copy(round.Numbers, index * width, seat.Controls, 0, width);
+                if (!(seat.Smooth && round.WantsMeans)) game.Decode(row.Action, seat.Controls);
                 seat.HasControls = true;
             }
             Answered = round.Id;
@@ -108,6 +111,7 @@ namespace Mockingbird.Core
                 var clock = Stopwatch.StartNew();
                 Problem ending = Attempt(Serve);
                 if (Stopping) return;
+                if (ending == null) continue;
                 if (ending.Code != trouble) Trouble(ending);
                 if (clock.Elapsed.TotalSeconds > LongestPause) pause = FirstPause;
                 for (clock.Restart(); !Stopping && clock.Elapsed.TotalSeconds < pause;) Rest();
@@ -118,7 +122,9 @@ namespace Mockingbird.Core
         {
             using var child = new ChildProcess(launcher, new[] { "serve", "--model", modelFolder }, () => Stopping);
             Value ready = child.AwaitReady();
-            misfit = ready["model"].IsNil || game.Fits(ready) ? (long?)null : (long)ready["model"].Number;
+            if (!ready["model"].IsNil) described = (long)ready["model"].Number;
+            vouched = !ready["model"].IsNil && game.Fits(ready);
+            misfit = !ready["model"].IsNil && !vouched;
             knownLives.Clear();
             // It looks for questions instead of being woken. On a busy machine, a thread that is woken takes the core
             // from the one that woke it, and the game's thread would stand still for the whole round trip.
@@ -126,12 +132,13 @@ namespace Mockingbird.Core
             {
                 bool asked = questions.TryTake(out Round question);
                 idleLooks = asked ? 0 : idleLooks + 1;
-                if (asked) Ask(child, question);
-                else Rest(milliseconds: idleLooks < LooksBeforeDozing ? 1 : 20);
+                if (!asked) Rest(milliseconds: idleLooks < LooksBeforeDozing ? 1 : 20);
+                else if (!Ask(child, question)) return;
             }
         }
 
-        void Ask(ChildProcess child, Round question)
+        /// <summary>False if the program must be launched again.</summary>
+        bool Ask(ChildProcess child, Round question)
         {
             // A reset is any life that the service has not answered for, so dropping a question cannot lose one.
             Span<Round.Row> rows = question.Rows.AsSpan(0, question.Count);
@@ -141,19 +148,26 @@ namespace Mockingbird.Core
             Value reply = child.Ask(question.PackAct(packer, game), SecondsToAnswer);
             if (reply["type"].Is("error"))
             {
-                if (misfit != null) WrongGame();
+                if (misfit) WrongGame();
                 else if (trouble == null || !reply["code"].Is(trouble)) Trouble(Problem.From(reply));
             }
-            else if (answers.Draft.ReadActions(reply, question, game) && answers.Draft.Model != misfit)
+            else if (!vouched && reply["model"].Number != described)
+            {
+                // Only `ready` names a model's features, and this one has come since.
+                described = (long)reply["model"].Number;
+                return false;
+            }
+            else if (!misfit && answers.Draft.ReadActions(reply, question, game))
             {
                 foreach (ref Round.Row row in rows) knownLives[row.Number] = row.Life;
-                (trouble, misfit) = (null, null);
+                trouble = null;
                 answers.Publish();
             }
             else
             {
                 WrongGame();
             }
+            return true;
         }
 
         void WrongGame()

@@ -19,14 +19,27 @@ namespace Mockingbird.Core
         internal bool HasRange => low != 0 || high != 0;
     }
 
-    /// <summary>One thing that the player holds, and the values that a pilot may give it.</summary>
+    /// <summary>One thing that the player holds: stepped if it has values, and otherwise analogue.</summary>
     [Serializable]
     public sealed class Control
     {
         public string name;
         public float[] values;
+        public float low;
+        public float high;
 
         public Control(string name, params float[] values) => (this.name, this.values) = (name, values);
+
+        /// <summary>A control that a pilot may give any number from low to high.</summary>
+        public static Control Analogue(string name, float low, float high) =>
+            new Control(name) { low = low, high = high };
+
+        public bool IsAnalogue => values.Length == 0;
+
+        internal Control Copy() => IsAnalogue ? Analogue(name, low, high) : new Control(name, values.ToArray());
+
+        internal bool SameAs(Control other) =>
+            (name, low, high) == (other.name, other.low, other.high) && values.SequenceEqual(other.values);
     }
 
     /// <summary>What a game file says: the features, the controls, and so the numbering of the actions.</summary>
@@ -45,17 +58,18 @@ namespace Mockingbird.Core
         public IReadOnlyList<Control> Controls { get; }
         public int ActionCount { get; }
 
-        /// <summary>What a flight game divides by; null in any other game.</summary>
+        /// <summary>What a vehicle's features are divided by; null if the game does not say.</summary>
         public Scale Scale { get; }
 
-        /// <summary>Whether its features open with the 25, and its controls are the flight game's.</summary>
-        public bool IsFlight =>
-            Features.Take(FlightFeatures.Count).Select(f => f.name).SequenceEqual(FlightFeatures.Names) &&
-            Controls.Count == FlightControls.Length &&
-            Controls.Zip(FlightControls, (a, b) => a.name == b.name && a.values.SequenceEqual(b.values))
-                .All(same => same);
+        /// <summary>Whether its features begin with the 25, whatever its controls.</summary>
+        public bool IsVehicle { get; }
 
-        internal bool IsBuiltIn => Scale != null && Features.Count == FlightFeatures.Count;
+        /// <summary>Whether it is a vehicle game with the flight game's four controls.</summary>
+        public bool IsFlight => IsVehicle && AreFlightControls(Controls);
+
+        internal bool HasAnalogue { get; }
+
+        internal bool IsBuiltIn => Scale != null && IsFlight && Features.Count == FlightFeatures.Count;
 
         public Game(string name, IEnumerable<Feature> features, IEnumerable<Control> controls)
             : this(name, features, controls, null) { }
@@ -66,18 +80,25 @@ namespace Mockingbird.Core
         /// <summary>
         /// A flight game with features of your own after the 25. Without any, it is the built-in one.
         /// </summary>
-        public static Game Flight(Scale scale, string name, params Feature[] ownFeatures) => new Game(
-            ownFeatures.Length == 0 ? "flight" : name,
-            FlightFeatures.Names.Select(each => new Feature(each)).Concat(ownFeatures),
-            FlightControls,
-            scale ?? throw new ArgumentNullException(nameof(scale)));
+        public static Game Flight(Scale scale, string name, params Feature[] ownFeatures) =>
+            Vehicle(scale, name, FlightControls, ownFeatures);
+
+        /// <summary>A kart, a boat or a plane with a gun: the 25 features, any of your own, and any controls.</summary>
+        public static Game Vehicle(Scale scale, string name, Control[] controls, params Feature[] ownFeatures) =>
+            new Game(
+                ownFeatures.Length == 0 && AreFlightControls(controls) ? "flight" : name,
+                FlightFeatures.Names.Select(each => new Feature(each)).Concat(ownFeatures),
+                controls,
+                scale ?? throw new ArgumentNullException(nameof(scale)));
 
         Game(string name, IEnumerable<Feature> features, IEnumerable<Control> controls, Scale scale)
         {
             (Name, Scale) = (name, scale);
             // Copies, because other threads read them while the Inspector may change the originals.
             Features = features.Select(f => new Feature(f.name, f.low, f.high, f.bins)).ToArray();
-            Controls = controls.Select(c => new Control(c.name, c.values.ToArray())).ToArray();
+            Controls = controls.Select(c => c.Copy()).ToArray();
+            IsVehicle = Features.Take(FlightFeatures.Count).Select(f => f.name).SequenceEqual(FlightFeatures.Names);
+            HasAnalogue = Controls.Any(c => c.IsAnalogue);
 
             // Checked now, or the player would record flights that training must refuse.
             Require(Features.Count > 0 && Controls.Count > 0, "Give it at least one feature and one control.");
@@ -94,19 +115,25 @@ namespace Mockingbird.Core
             foreach (Control control in Controls)
             {
                 int count = control.values.Length;
-                Require(count > 0 && control.values.Distinct().Count(float.IsFinite) == count,
+                Require(count > 0 || (control.low < control.high && float.IsFinite(control.high - control.low)),
+                    $"Give control \"{control.name}\" a list of values, or a low that is less than its high.");
+                Require(control.values.Distinct().Count(float.IsFinite) == count,
                     $"Give control \"{control.name}\" a list of different values.");
-                ActionCount *= count;
+                ActionCount *= Math.Max(count, 1);
                 Require(ActionCount <= MostActions, $"Its controls' values make more than {MostActions} actions.");
             }
         }
 
-        /// <summary>Action numbers count through the controls' values, with the last control fastest.</summary>
+        /// <summary>
+        /// Action numbers count through the stepped controls' values, with the last control fastest. Analogue controls
+        /// are left as they are.
+        /// </summary>
         public void Decode(int action, Span<float> controls)
         {
             for (int control = Controls.Count - 1; control >= 0; control--)
             {
                 float[] values = Controls[control].values;
+                if (values.Length == 0) continue;
                 controls[control] = values[action % values.Length];
                 action /= values.Length;
             }
@@ -114,17 +141,36 @@ namespace Mockingbird.Core
 
         internal bool IsAction(double number) => number >= 0 && number < ActionCount;
 
-        /// <summary>Whether a `ready` message describes a game of this shape.</summary>
+        /// <summary>Whether a `ready` message describes these features and controls, in this order.</summary>
         internal bool Fits(Value ready)
         {
-            if (ready["features"].Number != Features.Count || ready["branches"].Count != Controls.Count) return false;
-            int control = 0;
-            foreach (Value branch in ready["branches"])
+            IEnumerable<float> branches = Controls.Where(c => !c.IsAnalogue).Select(c => (float)c.values.Length);
+            if (ready["features"].Number != Features.Count || !branches.SequenceEqual(Numbers(ready["branches"])))
+                return false;
+            if (ready["game"].IsNil) return true;
+            var (features, controls) = (new List<string>(), new List<Control>());
+            foreach (Value feature in ready["game"]["features"]) features.Add(feature["name"].Text);
+            foreach (Value control in ready["game"]["controls"])
             {
-                if (branch.Number != Controls[control++].values.Length) return false;
+                string name = control["name"].Text;
+                controls.Add(control["values"].Count > 0
+                    ? new Control(name, Numbers(control["values"]))
+                    : Control.Analogue(name, (float)control["low"].Number, (float)control["high"].Number));
             }
-            return true;
+            return features.SequenceEqual(Features.Select(f => f.name)) && Same(controls, Controls);
         }
+
+        static float[] Numbers(Value list)
+        {
+            var numbers = new List<float>();
+            foreach (Value number in list) numbers.Add((float)number.Number);
+            return numbers.ToArray();
+        }
+
+        static bool AreFlightControls(IReadOnlyList<Control> controls) => Same(controls, FlightControls);
+
+        static bool Same(IReadOnlyList<Control> these, IReadOnlyList<Control> those) =>
+            these.Count == those.Count && these.Zip(those, (a, b) => a.SameAs(b)).All(same => same);
 
         /// <summary>The two fields that a log's header takes from the game file.</summary>
         internal void PackFields(Packer packer)
@@ -139,7 +185,9 @@ namespace Mockingbird.Core
             packer.Text("controls").List(Controls.Count);
             foreach (Control control in Controls)
             {
-                packer.Map(2).Text("name").Text(control.name).Text("values").List(control.values.Length);
+                packer.Map(control.IsAnalogue ? 3 : 2).Text("name").Text(control.name);
+                if (control.IsAnalogue) packer.Text("low").Number(control.low).Text("high").Number(control.high);
+                else packer.Text("values").List(control.values.Length);
                 foreach (float value in control.values) packer.Number(value);
             }
         }

@@ -30,13 +30,14 @@ namespace Mockingbird.Core
             foreach (Feature feature in game.Features)
             {
                 text.Append($"\n[[features]]\nname = {Quoted(feature.name)}\n");
-                if (feature.HasRange) text.Append($"low = {Digits(feature.low)}\nhigh = {Digits(feature.high)}\n");
+                if (feature.HasRange) text.Append(Range(feature.low, feature.high));
                 if (feature.bins > 0) text.Append($"bins = {feature.bins}\n");
             }
             foreach (Control control in game.Controls)
             {
-                string values = string.Join(", ", control.values.Select(Digits));
-                text.Append($"\n[[controls]]\nname = {Quoted(control.name)}\nvalues = [{values}]\n");
+                text.Append($"\n[[controls]]\nname = {Quoted(control.name)}\n").Append(control.IsAnalogue
+                    ? Range(control.low, control.high)
+                    : $"values = [{string.Join(", ", control.values.Select(Digits))}]\n");
             }
             return text.ToString();
         }
@@ -51,8 +52,16 @@ namespace Mockingbird.Core
                 file.Each<Table>("controls").Select(ReadControl));
         }
 
-        static Control ReadControl(Table fields) =>
-            new Control(fields.Get("name", ""), fields.Each<float>("values").ToArray());
+        static Control ReadControl(Table fields)
+        {
+            string name = fields.Get("name", "");
+            bool analogue = !fields.ContainsKey("values");
+            Game.Require(fields.ContainsKey("low") == analogue && fields.ContainsKey("high") == analogue,
+                $"Give control \"{name}\" either `values`, or both `low` and `high`.");
+            return analogue
+                ? Control.Analogue(name, fields.Get("low", 0f), fields.Get("high", 0f))
+                : new Control(name, fields.Each<float>("values").ToArray());
+        }
 
         static Feature ReadFeature(Table fields)
         {
@@ -158,6 +167,8 @@ namespace Mockingbird.Core
             int line = 1 + text.Take(next.Groups["token"].Index).Count(letter => letter == '\n');
             Game.Require(false, $"Line {line} of the game file cannot be read at `{Next}`. See specs/games.md.");
         }
+
+        static string Range(float low, float high) => $"low = {Digits(low)}\nhigh = {Digits(high)}\n";
 
         static string Digits(float number) => Packer.AsTyped(number).ToString(CultureInfo.InvariantCulture);
 

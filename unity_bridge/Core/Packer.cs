@@ -32,8 +32,9 @@ namespace Mockingbird.Core
         /// <summary>The bridge has no negative whole numbers to send.</summary>
         public Packer Whole(long number) => number < 128 ? Tagged((int)number) : Sized(0xcc, number, 1);
 
-        public Packer Number(float number) =>
-            Tagged(0xcb, BitConverter.DoubleToInt64Bits(AsTyped(number)), sizeof(double));
+        public Packer Number(float number) => Double(AsTyped(number));
+
+        public Packer Double(double number) => Tagged(0xcb, BitConverter.DoubleToInt64Bits(number), sizeof(double));
 
         /// <summary>Widens 0.02f to 0.02, not to 0.019999999552965164.</summary>
         public static double AsTyped(float number) => Math.Abs(number) < 1e28f ? (double)(decimal)number : number;

@@ -19,7 +19,7 @@ namespace Mockingbird.Core
         public bool WantsMeans;
         public Row[] Rows = Array.Empty<Row>();
 
-        /// <summary>Row by row: features in a question, and mean controls in an answer.</summary>
+        /// <summary>Row by row: features in a question, and controls in an answer.</summary>
         public float[] Numbers = Array.Empty<float>();
 
         public void Reserve(int rows, int width)
@@ -68,10 +68,13 @@ namespace Mockingbird.Core
             Array.Copy(question.Rows, Rows, Count);
 
             Value actions = reply["actions"];
-            ReadOnlySpan<byte> means = reply["controls"].Bytes;
+            ReadOnlySpan<byte> controls = reply["controls"].Bytes;
             if (actions.Count != Count) return false;
-            if (WantsMeans && means.Length != sizeof(float) * Count * game.Controls.Count) return false;
-            if (WantsMeans) means.CopyTo(MemoryMarshal.AsBytes(Numbers.AsSpan()));
+            if (WantsMeans || game.HasAnalogue)
+            {
+                if (controls.Length != sizeof(float) * Count * game.Controls.Count) return false;
+                controls.CopyTo(MemoryMarshal.AsBytes(Numbers.AsSpan()));
+            }
             int row = 0;
             foreach (Value action in actions)
             {

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Threading;
 
 namespace Mockingbird.Core
 {
@@ -27,6 +28,8 @@ namespace Mockingbird.Core
     /// </summary>
     public sealed class Training : Worker
     {
+        static int underWay;
+
         readonly Launcher launcher;
         readonly CourseFolder course;
 
@@ -45,9 +48,13 @@ namespace Mockingbird.Core
         /// <summary>Stop was called in time. The next training resumes where this one left off.</summary>
         public event Action Stopped;
 
+        /// <summary>While this is true, the newest model may be half taught.</summary>
+        public static bool AnyUnderWay => Volatile.Read(ref underWay) > 0;
+
         public Training(Launcher launcher, CourseFolder course)
         {
             (this.launcher, this.course) = (launcher, course);
+            Interlocked.Increment(ref underWay);
             Start(afterThoseStopping: true);
         }
 
@@ -55,6 +62,7 @@ namespace Mockingbird.Core
         {
             Action ending = () => Stopped?.Invoke();
             Problem problem = Stopping ? null : Attempt(() => ending = Train() ?? ending);
+            Interlocked.Decrement(ref underWay);
             if (problem != null && !(Stopping && problem.Code == "ended")) throw problem;
             // Only now has the program let go of the model folder, so the game may answer by training again.
             Tell(ending);

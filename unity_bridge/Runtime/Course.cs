@@ -19,6 +19,9 @@ namespace Mockingbird
                  "If empty, the scene's name.")]
         public string courseName = "";
 
+        [Tooltip("Change this after you edit the level. Older laps then teach physics, but no routes.")]
+        public string revision = "";
+
         [Tooltip("On: planes implement IPlane, and pilots learn to recover. " +
                  "Off: agents implement IAgent, with the features and controls listed below.")]
         public bool flightGame = true;
@@ -42,31 +45,32 @@ namespace Mockingbird
                  "Low, high and bins matter only to practice with a table.")]
         public Feature[] features = Array.Empty<Feature>();
 
-        [Tooltip("Not for flight games: each control, and the values that a pilot may give it.")]
+        [Tooltip("Not for flight games: each control, with the values that a pilot may give it. " +
+                 "One with no values is analogue, from low to high.")]
         public Control[] controls = Array.Empty<Control>();
 
         CourseFolder folder;
-        [NonSerialized] string folderFor;
+        [NonSerialized] (string name, string revision)? folderFor;
 
         /// <summary>
         /// Null, after an error in the Console, if the fields make no sense. They are read on first use, and again
-        /// when courseName changes, which also moves the components over to the other course.
+        /// when courseName or revision changes, which also moves the components over.
         /// </summary>
         public CourseFolder Folder
         {
             get
             {
-                if (folderFor == (courseName ?? "")) return folder;
-                (folderFor, folder) = (courseName ?? "", null);
+                if (folderFor == (courseName, revision)) return folder;
+                (folderFor, folder) = ((courseName, revision), null);
                 try
                 {
                     Game game = flightGame
                         ? Game.Flight(new Scale(distanceScale, speedScale, spinScale), gameName, features)
                         : new Game(gameName, features, controls);
-                    string title = folderFor == "" ? gameObject.scene.name : folderFor;
+                    string title = string.IsNullOrEmpty(courseName) ? gameObject.scene.name : courseName;
                     folder = new CourseFolder(
                         Path.Combine(Application.persistentDataPath, "Mockingbird"),
-                        string.IsNullOrEmpty(title) ? "Untitled" : title, game);
+                        string.IsNullOrEmpty(title) ? "Untitled" : title, game, revision);
                 }
                 catch (Problem problem)
                 {

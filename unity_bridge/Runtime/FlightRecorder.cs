@@ -19,12 +19,10 @@ namespace Mockingbird
         public UnityEvent<string> onError = new UnityEvent<string>();
 
         readonly List<FlightLog> logs = new List<FlightLog>(); // until each has closed and told of any problem
-        FlightLog log;
+        Tape tape;
         CourseFolder folder;
-        IAgent agent;
-        float[] features, controls;
         float tick;
-        bool decided, observed, human;
+        bool decided;
 
         public bool IsRecording { get; private set; }
 
@@ -52,7 +50,7 @@ namespace Mockingbird
 
         void Start() => IsRecording |= recordFromStart && !decided;
 
-        void OnEnable() => StartCoroutine(Bridge.AfterEachTick(FinishFrame));
+        void OnEnable() => StartCoroutine(Bridge.AfterEachTick(() => tape?.FinishFrame()));
 
         void OnDisable()
         {
@@ -69,22 +67,9 @@ namespace Mockingbird
             }
         }
 
-        // A frame pairs the view before a tick with the controls during it, which a game may set as late as in its
-        // own FixedUpdate. So the view is taken here, and the controls after the tick.
         void FixedUpdate()
         {
-            if (!IsRecording || !OpenLog()) return;
-            agent.Observe(features);
-            human = !(TryGetComponent(out Pilot pilot) && pilot.IsFlying);
-            observed = true;
-        }
-
-        void FinishFrame()
-        {
-            if (!observed) return;
-            observed = false;
-            agent.GetControls(controls);
-            log.Add(features, controls, human);
+            if (IsRecording && OpenLog()) tape.BeginFrame(human: !(TryGetComponent(out Pilot pilot) && pilot.IsFlying));
         }
 
         bool OpenLog()
@@ -92,18 +77,18 @@ namespace Mockingbird
             Course current = Course.Or(course);
             if (current == null) Debug.LogError("Mockingbird: add a Course to the scene.", this);
             if (current == null || current.Folder == null) return IsRecording = false;
-            if (log != null && (folder != current.Folder || log.Tick != Time.fixedDeltaTime)) EndFlight(crashed: false);
-            if (log != null) return true;
+            if (folder != current.Folder || tape?.Log.Tick != Time.fixedDeltaTime) EndFlight(crashed: false);
+            if (tape != null) return true;
 
             // A log has one tick. Slow motion may change it every frame, so wait until it is steady.
             bool steady = tick == 0 || tick == Time.fixedDeltaTime;
             tick = Time.fixedDeltaTime;
             if (!steady) return false;
 
-            (folder, agent) = (current.Folder, current.AgentBeside(this));
-            if (agent == null) return IsRecording = false;
-            (features, controls) = (new float[folder.Game.Features.Count], new float[folder.Game.Controls.Count]);
-            Watch(log = new FlightLog(folder, tick));
+            if (current.AgentBeside(this) is not IAgent agent) return IsRecording = false;
+            folder = current.Folder;
+            tape = new Tape(new FlightLog(folder, tick), agent, folder.Game);
+            Watch(tape.Log);
             return true;
         }
 
@@ -112,17 +97,15 @@ namespace Mockingbird
             logs.Add(opened);
             opened.Failed += problem =>
             {
-                if (log == opened) StopRecording();
+                if (tape?.Log == opened) StopRecording();
                 Bridge.Report(LastProblem = problem, onError, this);
             };
         }
 
         void EndFlight(bool crashed)
         {
-            FinishFrame();
-            if (crashed) log?.Crash();
-            log?.Stop();
-            log = null;
+            tape?.End(crashed);
+            tape = null;
         }
     }
 }

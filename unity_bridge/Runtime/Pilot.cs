@@ -27,7 +27,9 @@ namespace Mockingbird
         Flock flock;
         Seat seat;
         IAgent agent;
-        bool takenOver;
+        Tape tape;
+        long? taped; // the model whose flight is on the tape
+        bool takenOver, wrecked;
 
         /// <summary>
         /// Whether the plane is the pilot's. While it is, your input code should leave the controls alone.
@@ -42,7 +44,19 @@ namespace Mockingbird
         /// <summary>
         /// Call after moving the plane to a spawn point, so that the pilot chooses a route from there.
         /// </summary>
-        public void Respawned() => seat?.Reset();
+        public void Respawned()
+        {
+            EndFlight(crashed: false);
+            wrecked = false;
+            seat?.Reset();
+        }
+
+        /// <summary>Call when the plane crashes, so that the next training knows where pilots come to grief.</summary>
+        public void Crashed()
+        {
+            EndFlight(crashed: true);
+            wrecked = true;
+        }
 
         /// <summary>
         /// Gives the plane to the player. A FlightRecorder on it marks these frames as ones to learn from.
@@ -58,6 +72,7 @@ namespace Mockingbird
         internal void Observe(Course served, Flock serving, float laneSpacing)
         {
             if (takenOver || Course.Or(course) != served) return;
+            tape?.FinishFrame();
             if (flock != serving)
             {
                 LeaveSeat();
@@ -70,9 +85,29 @@ namespace Mockingbird
             else agent.Observe(seat.Features);
         }
 
-        internal void Steer(Flock serving)
+        /// <param name="flights">Null while no flight should be recorded.</param>
+        internal void Steer(Flock serving, PilotFlights flights)
         {
-            if (flock == serving && HasControls) agent.SetControls(seat.Controls);
+            if (flock != serving || !HasControls) return;
+            bool worthKeeping = flights != null && !wrecked && !Training.AnyUnderWay &&
+                                !(TryGetComponent(out FlightRecorder recorder) && recorder.IsRecording);
+            if (!worthKeeping || taped != flock.Model || tape?.Log.IsOpen == false) EndFlight(crashed: false);
+            if (worthKeeping && tape == null && flights.TryOpen(flock.Model.Value, Time.fixedDeltaTime) is { } log)
+                (tape, taped) = (new Tape(log, agent, flock.Game), flock.Model);
+            tape?.BeginFrame(human: false);
+            agent.SetControls(seat.Controls);
+        }
+
+        /// <summary>Lets go of a flock that is about to stop.</summary>
+        internal void Leave(Flock stopping)
+        {
+            if (flock == stopping) LeaveSeat();
+        }
+
+        void EndFlight(bool crashed)
+        {
+            tape?.End(crashed);
+            tape = null;
         }
 
         void Start()
@@ -92,6 +127,7 @@ namespace Mockingbird
 
         void LeaveSeat()
         {
+            EndFlight(crashed: false);
             if (seat != null) flock.Leave(seat);
             (flock, seat) = (null, null);
         }

@@ -23,6 +23,9 @@ namespace Mockingbird
                  "the next: up to 2 lanes to each side and 3 above. Try a wingspan or more.")]
         public float laneSpacing;
 
+        [Tooltip("Keep a few of the trained pilots' own flights, from which the next training learns the physics.")]
+        public bool recordPilots = true;
+
         [Tooltip("The number of a model that has just begun to fly the planes.")]
         public UnityEvent<int> onModel = new UnityEvent<int>();
 
@@ -33,6 +36,8 @@ namespace Mockingbird
         CourseFolder folder;
         (PilotSource, string) serving;
         Flock flock;
+        PilotFlights flights;
+        float tick;
 
         /// <summary>The model that gave the last answer; null before the first.</summary>
         public int? Model => (int?)flock?.Model;
@@ -52,8 +57,7 @@ namespace Mockingbird
         void OnDisable()
         {
             StopAllCoroutines();
-            flock?.Stop();
-            (flock, folder) = (null, null);
+            StopServing();
         }
 
         void Update() => flock?.Poll(); // so that events come while the game is paused too
@@ -62,7 +66,10 @@ namespace Mockingbird
         {
             if (folder != course.Folder || serving != (source, shippedFolder)) Serve();
             flock?.Collect();
-            for (int index = 0; index < Pilot.Enabled.Count; index++) Pilot.Enabled[index].Steer(flock);
+            // A log has one tick, and slow motion may change it every frame.
+            PilotFlights recording = recordPilots && tick == Time.fixedDeltaTime ? flights : null;
+            tick = Time.fixedDeltaTime;
+            for (int index = 0; index < Pilot.Enabled.Count; index++) Pilot.Enabled[index].Steer(flock, recording);
         }
 
         void Ask()
@@ -73,11 +80,19 @@ namespace Mockingbird
             flock.Send();
         }
 
+        void StopServing()
+        {
+            foreach (Pilot pilot in Pilot.Enabled) pilot.Leave(flock);
+            flock?.Stop();
+            (flock, folder, flights) = (null, null, null);
+        }
+
         void Serve()
         {
-            flock?.Stop();
-            (flock, folder, serving) = (null, course.Folder, (source, shippedFolder));
+            StopServing();
+            (folder, serving) = (course.Folder, (source, shippedFolder));
             if (folder == null) return;
+            if (source == PilotSource.Trained && folder.Game.IsVehicle) flights = new PilotFlights(folder);
             flock = new Flock(Bridge.FindProgram(), folder.Game, source switch
             {
                 PilotSource.Trained => folder.Model,

@@ -37,6 +37,19 @@ namespace Mockingbird.Tests
             Environment.Exit(0); // as abruptly as a game does
         }
 
+        /// <summary>For pytest to read: six pilots, of which the first crashes, in a game that limits their roll.</summary>
+        public static void RecordPilots()
+        {
+            PilotService service = FlightCourse(Mock).gameObject.AddComponent<PilotService>();
+            Pilot[] pilots = Enumerable.Range(0, 6).Select(_ => New<Glider>().gameObject.AddComponent<Pilot>()).ToArray();
+            for (int frame = 0; frame < 61; frame++)
+            {
+                if (frame == 11) pilots[0].Crashed();
+                AnsweredFrame(service);
+            }
+            NoErrors();
+        }
+
         [Test] public static void APilotSteersUntilThePlayerTakesOverAndStartsAfreshAfterwards()
         {
             PilotService service = FlightCourse(Mock).gameObject.AddComponent<PilotService>();

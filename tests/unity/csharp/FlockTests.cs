@@ -103,6 +103,7 @@ namespace Mockingbird.Tests
             List<Problem> problems = ProblemsOf(Flock);
             Until(() => Lines("heard").Length > 5, () => Send(1, 1));
             File.Delete("no_model");
+            Until(() => Lines("launches").Length == 2, () => Send(1, 1)); // to hear what game the new model is for
             Tick(2, 2);
             Equal("no_model", problems.Single().Code);
             Check(Lines("heard").Take(6).All(line => line.EndsWith("reset=[0, 1]")), "a reset was lost");
@@ -129,6 +130,55 @@ namespace Mockingbird.Tests
             Until(() => problems.Count > 0, flock.Collect);
             flock.Collect();
             Equal(("wrong_game", false), (problems[0].Code, seat.HasControls));
+        }
+
+        [Test] public static void AModelWhoseFeaturesOrControlsAreInAnotherOrderNeverGetsTheControls()
+        {
+            Game[] others =
+            {
+                new Game("hop", Hop.Features.Reverse(), Hop.Controls),
+                new Game("hop", Hop.Features, new[] { new Control("duck", 0, 1), Hop.Controls[1] }),
+                new Game("hop", Hop.Features, new[] { new Control("jump", 1, 0), Hop.Controls[1] }),
+            };
+            foreach (Game other in others)
+            {
+                Serve(other);
+                Tell("no_model"); // so that the model comes after `ready`
+                var flock = new Flock(Mock, Hop, "model");
+                List<Problem> problems = ProblemsOf(flock);
+                Seat seat = flock.Join();
+                Until(() => problems.Count == 1, () => Step(flock));
+                File.Delete("no_model");
+                Until(() => problems.Count == 2, () => Step(flock));
+                Equal(("wrong_game", false), (problems[1].Code, seat.HasControls));
+                if (other == others.Last())
+                {
+                    Serve(Hop);
+                    Tell("retrained");
+                    Until(() => seat.HasControls, () => Step(flock));
+                }
+                flock.Stop();
+            }
+        }
+
+        static void Step(Flock flock)
+        {
+            flock.Send();
+            flock.Collect();
+        }
+
+        [Test] public static void AnalogueControlsComeFromTheReplyAndSteppedOnesFromTheActionUnlessSmooth()
+        {
+            Serve(Kart);
+            var flock = new Flock(Mock, Kart, "model");
+            Seat[] seats = { flock.Join(), flock.Join() };
+            foreach (bool smooth in new[] { false, true })
+            {
+                (seats[0].Features[0], seats[1].Smooth) = (1, smooth);
+                flock.Send();
+                AwaitAnswer(flock);
+                Same(new[] { 0.5f, 1, 0.5f, smooth ? 0.5f : 0 }, seats.SelectMany(seat => seat.Controls));
+            }
         }
 
         /// <summary>pytest gives Mono a 64 KB nursery, so the smallest object a tick, on any thread, would overflow it.</summary>

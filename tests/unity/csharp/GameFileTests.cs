@@ -44,6 +44,13 @@ namespace Mockingbird.Tests
             Equal((true, "range", text), (course.flightGame, course.features.Single().name, GameFile.Write(course.Folder.Game)));
         }
 
+        [Test] public static void AKartKeepsItsAnalogueControlsThroughACourse()
+        {
+            string text = GameFile.Write(Kart);
+            Game game = Load(text).Folder.Game;
+            Equal((text, true, false, 2), (GameFile.Write(game), game.IsVehicle, game.IsFlight, game.ActionCount));
+        }
+
         [Test] public static void AMistakeIsNamedAndTheCourseIsLeftAlone()
         {
             foreach (var (right, wrong, cure) in new[]
@@ -51,7 +58,8 @@ namespace Mockingbird.Tests
                 ("-0.1", "-0,1", "Line 5"), ("\"gap\"", "gap", "Line 4"), ("[[controls]]", "[[controls]", "Line 13"),
                 ("30\n", "2.5\n", "whole number"), ("high = 300", "", "both"), ("[0, 1]", "[\"a\"]", "`values`"),
                 ("[0, 1]", new string('[', 100_000), "Line 14"), ("controls", "buttons", "one control"),
-                ("[[features]]", "[features]", "two brackets"),
+                ("[[features]]", "[features]", "two brackets"), ("values = [0, 1]", "low = 0", "both `low` and `high`"),
+                ("[0, 1]", "[0, 1]\nlow = 0\nhigh = 1", "either `values`"),
             })
             {
                 Check(Load(Clean.Replace(right, wrong)).flightGame, "the course was changed");

@@ -34,6 +34,18 @@ namespace Mockingbird.Tests
 
         static void SameBytes(string golden, string path) => Same(File.ReadAllBytes(Golden(golden)), File.ReadAllBytes(path));
 
+        /// <summary>The golden logs do not say when they were recorded, so that field is checked and cut out.</summary>
+        static void SameLog(string golden, string path)
+        {
+            byte[] bytes = File.ReadAllBytes(path);
+            double recorded = new Value(bytes)["recorded"].Number;
+            Check(Math.Abs(recorded - DateTimeOffset.UtcNow.ToUnixTimeSeconds()) < 600, $"it was recorded at {recorded}");
+            Packer field = new Packer().Text("recorded").Double(recorded);
+            int place = bytes.AsSpan().IndexOf(field.Buffer.AsSpan(0, field.Length));
+            bytes[0]--; // the header's count of fields
+            Same(File.ReadAllBytes(Golden(golden)), bytes.Take(place).Concat(bytes.Skip(place + field.Length)));
+        }
+
         [Test] public static void AnActIsPackedIntoTheGoldenBytes()
         {
             using (FileStream file = File.Create("act")) Frames.Write(file, Question().PackAct(new Packer(), Flight));
@@ -111,8 +123,8 @@ namespace Mockingbird.Tests
             }
             crash.Crash();
             Worker.StopAll();
-            SameBytes("crash.flight", crash.Path);
-            SameBytes("hop.flight", hop.Path);
+            SameLog("crash.flight", crash.Path);
+            SameLog("hop.flight", hop.Path);
             SameBytes("hop.toml", NewCourse(Hop).GameArgument());
         }
 

@@ -17,6 +17,50 @@ namespace Mockingbird.Tests
             Check(!File.Exists(log.Path), "there is a file");
         }
 
+        /// <summary>For pytest to read.</summary>
+        public static void RecordAKart()
+        {
+            var course = new CourseFolder("saves", "Oval", Kart, revision: "wider");
+            new FlightLog(course, 0.02f).Add(Quarters(25), new[] { -0.3f, 1 });
+            course.GameArgument();
+        }
+
+        [Test] public static void OnlyThePilotsNewestFlightsAreKeptAndThePlayersAreNeverDeleted()
+        {
+            CourseFolder course = NewCourse(Flight);
+            Directory.CreateDirectory(course.PilotFlights);
+            string[] players = { $"{course.Flights}/0.flight", $"{course.PilotFlights}/20200101-000000-000-0123abcd.flight" };
+            foreach (string path in players) File.WriteAllText(path, "the player's");
+            var paths = new List<string>();
+            foreach (int model in new[] { 9, 10, 11, 11 }) // the last, as in a later run of the game
+            {
+                var flights = new PilotFlights(course);
+                flights.TryOpen(model, 0.5f).Stop(); // too short to count
+                while (flights.TryOpen(model, 0.5f) is FlightLog log)
+                {
+                    int frames = 0;
+                    for (; log.IsOpen; frames++) log.Add(Quarters(25), Quarters(4), human: false);
+                    Finish(log);
+                    Equal(180, frames);
+                    paths.Add(log.Path);
+                    System.Threading.Thread.Sleep(2); // names are a millisecond apart
+                }
+            }
+            Equal(16, paths.Count);
+            Same(paths.Skip(4).Take(4).Concat(paths.Skip(12)), paths.Where(File.Exists));
+            Check(players.All(File.Exists), "a flight of the player's was deleted");
+        }
+
+        [Test] public static void NoPilotIsRecordedWhileItsModelMayBeHalfTaught()
+        {
+            File.WriteAllText("replay", "");
+            var (training, flights) = (new Training(Mock, NewCourse(Flight)), new PilotFlights(NewCourse(Flight)));
+            Equal(null, flights.TryOpen(1, 0.02f));
+            training.Stop();
+            Finish(training);
+            Check(flights.TryOpen(1, 0.02f) != null, "recording did not resume");
+        }
+
         [Test] public static void AFolderThatCannotBeWrittenIsReportedAndTheGameGoesOn()
         {
             File.WriteAllText("Zoë's saves", "a file where the folder should be");
@@ -50,6 +94,7 @@ namespace Mockingbird.Tests
             Mentions("used twice", Refusal(new Control("X", 0, 1)));
             Mentions("Name", Refusal(new Control("", 0, 1)));
             Mentions("different values", Refusal(new Control("a", 1, 1)));
+            Mentions("less than its high", Refusal(Control.Analogue("a", 1, 1)));
             Mentions("32 controls", Refusal(Enumerable.Range(0, 33).Select(each => new Control($"c{each}", 0)).ToArray()));
             Mentions("4096", Refusal(new Control("a", Quarters(64)), new Control("b", Quarters(65))));
             Mentions("used twice", Throws<Problem>(() => Game.Flight(GoldenScale, "g", new Feature("speed"))).Details);

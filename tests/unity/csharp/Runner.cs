@@ -25,6 +25,8 @@ namespace Mockingbird.Tests
             "hop",
             new[] { new Feature("gap", -0.1f, 300, 30), new Feature("\"höhe\"") },
             new[] { new Control("jump", 0, 1), new Control("lean", -0.5f, 0, 0.5f) });
+        public static readonly Game Kart = Game.Vehicle(
+            GoldenScale, "kart", new[] { Control.Analogue("steer", -1, 1), new Control("boost", 0, 1) });
 
         static int Main(string[] arguments)
         {
@@ -57,6 +59,9 @@ namespace Mockingbird.Tests
 
         /// <summary>Tells the mock program how to behave.</summary>
         public static void Tell(string name) => File.WriteAllText(name, "");
+
+        /// <summary>Gives the mock program a model of this game.</summary>
+        public static void Serve(Game game) => File.WriteAllText("served.toml", GameFile.Write(game));
 
         /// <summary>The whole lines of one of the mock program's notes.</summary>
         public static string[] Lines(string name) =>

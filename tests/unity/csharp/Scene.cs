@@ -23,6 +23,7 @@ namespace Mockingbird.Tests
         void FixedUpdate()
         {
             if (!(TryGetComponent(out Pilot pilot) && pilot.IsFlying)) Controls = new FlightControls(0, Ticks / 100f, 0, 0);
+            if (Controls.roll < 0 && Ticks < 40) Controls = new FlightControls(0, 0, -0.25f, 0); // the game has the last word
             Ticks++;
         }
     }

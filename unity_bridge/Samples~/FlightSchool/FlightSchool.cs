@@ -104,8 +104,9 @@ namespace Mockingbird.Samples
                     recorder.Crashed();
                     recorder.StartRecording();
                 }
+                if (plane.TryGetComponent(out Pilot pilot)) pilot.Crashed();
                 plane.Spawn(StartingPlace(index));
-                if (plane.TryGetComponent(out Pilot pilot)) pilot.Respawned();
+                if (pilot != null) pilot.Respawned();
             }
         }
 

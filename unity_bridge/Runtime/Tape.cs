@@ -1,0 +1,44 @@
+using Mockingbird.Core;
+
+namespace Mockingbird
+{
+    /// <summary>
+    /// Feeds one log. A frame pairs the view before a tick with the controls during it, which a game may set as late as
+    /// in its own FixedUpdate. So the view is taken before the tick, and the controls after it.
+    /// </summary>
+    internal sealed class Tape
+    {
+        readonly IAgent agent;
+        readonly float[] features, controls;
+        bool begun, human;
+
+        public FlightLog Log { get; }
+
+        public Tape(FlightLog log, IAgent agent, Game game)
+        {
+            (Log, this.agent) = (log, agent);
+            (features, controls) = (new float[game.Features.Count], new float[game.Controls.Count]);
+        }
+
+        public void BeginFrame(bool human)
+        {
+            agent.Observe(features);
+            (begun, this.human) = (true, human);
+        }
+
+        public void FinishFrame()
+        {
+            if (!begun) return;
+            begun = false;
+            agent.GetControls(controls);
+            Log.Add(features, controls, human);
+        }
+
+        public void End(bool crashed)
+        {
+            FinishFrame();
+            if (crashed) Log.Crash();
+            else Log.Stop();
+        }
+    }
+}
