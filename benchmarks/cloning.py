@@ -5,6 +5,8 @@
 The last fifth of each recording, in whole episodes where it has several, is kept from both learners. Times are of the
 whole process. BC has its default settings and no rule for when to stop, so it runs twice: stopping early on the last
 15% of its own frames, and for 100 epochs on all of them, scored at the epoch that suits the test frames best.
+
+Discrete actions are scored by log-loss and accuracy, and continuous ones by the root mean square of their error.
 """
 
 import argparse
@@ -22,7 +24,7 @@ EPOCHS, PATIENCE = 100, 10
 
 
 def run_bc(file, stop_early, seed):
-    """In the peer's Python. Prints the log-loss and accuracy on the test frames."""
+    """In the peer's Python. Prints its figures on the test frames."""
     import gymnasium
     import torch
     from imitation.algorithms.bc import BC
@@ -32,31 +34,41 @@ def run_bc(file, stop_early, seed):
     torch.set_num_threads(1)  # its fastest for a network this small
     torch.manual_seed(seed)
     data = np.load(file)
-    obs, picks, branches = data["obs"], data["picks"], data["branches"]
+    obs, held, branches, limits = data["obs"], data["held"], data["branches"], data["limits"]
+    actions = gymnasium.spaces.MultiDiscrete(branches) if len(branches) else gymnasium.spaces.Box(*limits)
     cut = int(0.85 * len(obs)) if stop_early else len(obs)
     learner = BC(
         observation_space=gymnasium.spaces.Box(-np.inf, np.inf, obs.shape[1:]),
-        action_space=gymnasium.spaces.MultiDiscrete(branches),
-        demonstrations=Transitions(obs[:cut], picks[:cut], np.array([{}] * cut), obs[:cut], np.zeros(cut, bool)),
+        action_space=actions,
+        demonstrations=Transitions(obs[:cut], held[:cut], np.array([{}] * cut), obs[:cut], np.zeros(cut, bool)),
         rng=np.random.default_rng(seed),
         custom_logger=configure(Path(file).parent, []),
     )
 
-    def score(obs, shares):
+    def score(obs, held):
         with torch.no_grad():
-            logits = [d.logits.numpy() for d in learner.policy.get_distribution(torch.as_tensor(obs)).distribution]
-        wanted = np.split(shares, np.cumsum(branches)[:-1], axis=1)
-        right = np.all([a.argmax(1) == b.argmax(1) for a, b in zip(logits, wanted, strict=True)], axis=0)
-        return float(-(shares * np.hstack(logits)).sum(1).mean()), float(right.mean())
+            given = learner.policy.get_distribution(torch.as_tensor(obs))
+            best = given.mode().numpy()
+            if not len(branches):
+                return [error(best.clip(*limits), held)]
+            return [-float(given.log_prob(torch.as_tensor(held)).mean()), float((best == held).all(1).mean())]
 
     history = []
     for epoch in range(EPOCHS):
         learner.train(n_epochs=1, progress_bar=False)
-        test = score(data["test_obs"], data["test_shares"])
-        history.append((score(obs[cut:], data["shares"][cut:])[0] if stop_early else test[0], epoch, test))
+        test = score(data["test_obs"], data["test_held"])
+        history.append((score(obs[cut:], held[cut:])[0] if stop_early else test[0], epoch, test))
         if stop_early and epoch - min(history)[1] >= PATIENCE:
             break
     print(json.dumps(min(history)[2]))
+
+
+def error(given, held):
+    return float(np.sqrt(np.square(given - held).mean()))
+
+
+def cell(*figures):
+    return f"{figures[0]:.3f}, {figures[1]:.0%}" if len(figures) > 1 else f"error {figures[0]:.3f}"
 
 
 def split(flights):
@@ -80,34 +92,35 @@ def timed(*command):
 def compare(demo, peer, seed, folder):
     import mockingbird_ml
     from mockingbird_ml.recordings import write_flight
-    from mockingbird_ml.training.plain import whole_labels
+    from mockingbird_ml.training.held_out import whole_labels
 
     taught, tested = split(mockingbird_ml.read_recordings(demo))
     game = taught[0].game
+    if game.branches and len(game.analogue):
+        sys.exit(f"{demo} has both discrete and continuous actions, which BC cannot learn together.")
     for number, flight in enumerate(taught):
         write_flight(folder / f"{number:04}.flight", flight)
     obs, test_obs = (np.vstack([flight.obs for flight in part]) for part in (taught, tested))
     held, test_held = (np.vstack([flight.controls for flight in part]) for part in (taught, tested))
     labels, answers = whole_labels(game, held), whole_labels(game, test_held)
 
-    def figures(chances):
+    def figures(chances, controls):
+        if not game.branches:
+            return cell(error(controls, test_held))
         log_loss = -(answers * np.log(np.maximum(chances, 1e-45))).sum(1).mean()
-        return f"{log_loss:.3f}, {(chances.argmax(-1) == answers.argmax(1)).mean():.0%}"
+        return cell(log_loss, (chances.argmax(-1) == answers.argmax(1)).mean())
 
     seconds, _ = timed(sys.executable, "-m", "mockingbird_ml", "train", "--data", folder, "--seed", seed)
-    ours = mockingbird_ml.load_pilot(folder / "model").act(test_obs).probabilities
+    ours = mockingbird_ml.load_pilot(folder / "model").act(test_obs)
     usual = (labels.sum(0) + 1 / game.action_count) / (len(labels) + 1)
-    cells = [demo.stem, f"{len(obs):,} + {len(test_obs):,}", figures(usual), f"{figures(ours)}, {seconds:.1f} s"]
+    cells = [demo.stem, f"{len(obs):,} + {len(test_obs):,}", figures(usual, held.mean(0))]
+    cells.append(f"{figures(ours.probabilities, ours.controls)}, {seconds:.1f} s")
 
-    # BC takes no soft labels, so a continuous control's value is drawn from them.
-    drawn = (labels.cumsum(1) > np.random.default_rng(seed).random((len(labels), 1))).argmax(1)
-    picks = np.transpose(np.unravel_index(drawn, game.branches))
-    shares = {"shares": game.soft_labels(held), "test_shares": game.soft_labels(test_held)}
-    np.savez(folder / "rows.npz", obs=obs, test_obs=test_obs, picks=picks, branches=game.branches, **shares)
+    rows = {"obs": obs, "test_obs": test_obs, "held": held, "test_held": test_held}
+    np.savez(folder / "rows.npz", branches=game.branches, limits=game.limits, **rows)
     for stop_early in ("1", "") if peer else ():
         seconds, printed = timed(peer, __file__, "--as-peer", folder / "rows.npz", stop_early, seed)
-        log_loss, accuracy = json.loads(printed.splitlines()[-1])
-        cells.append(f"{log_loss:.3f}, {accuracy:.0%}, {seconds:.1f} s")
+        cells.append(f"{cell(*json.loads(printed.splitlines()[-1]))}, {seconds:.1f} s")
     print("|", " | ".join(cells), "|", flush=True)
 
 

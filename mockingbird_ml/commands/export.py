@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--as-recorded",
         action="store_true",
-        help="fit the ML-Agents agent that recorded the .demo files: an input a sensor, and its continuous actions",
+        help="fit the ML-Agents agent that recorded the .demo files, with an input for each sensor",
     )
 
 
@@ -38,11 +38,14 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _keras_hints(pilot: Pilot) -> Iterator[str]:
-    scores = f"{pilot.game.action_count:,} actions"
+    game = pilot.game
+    gives = f"It scores {game.action_count:,} action{'s' * (game.action_count != 1)}"
+    if len(game.analogue):
+        gives += f", and then sets {', '.join(game.control_names[column] for column in game.analogue)},"
     if pilot.policy.memory_size:
-        yield f"It scores {scores} from inputs that the pilot's memory prepares. For the whole pilot, export .onnx."
+        yield f"{gives} from inputs that the pilot's memory prepares. For the whole pilot, export .onnx."
     else:
-        yield f"It scores {scores} from the game's {len(pilot.game.features):,} features, as they are."
+        yield f"{gives} from the game's {len(game.features):,} features, as they are."
 
 
 def _onnx_hints(pilot: Pilot, as_recorded: bool) -> Iterator[str]:
@@ -56,5 +59,5 @@ def _onnx_hints(pilot: Pilot, as_recorded: bool) -> Iterator[str]:
     )
     if scale := pilot.scale:
         yield f"Divide distances by {scale.distance:g}, speeds by {scale.speed:g} and spins by {scale.spin:g}."
-    if recorded and not as_recorded and (len(recorded.sensors) > 1 or recorded.continuous):
+    if recorded and not as_recorded and (len(recorded.sensors) > 1 or recorded.continuous != agent.continuous):
         yield "The agent that recorded its lessons has other sensors or actions. To drive that one, add --as-recorded."

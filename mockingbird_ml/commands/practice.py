@@ -73,7 +73,7 @@ def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.Settings) -
 
     from mockingbird_ml.games.files import load_game
     from mockingbird_ml.practice.guide import examples
-    from mockingbird_ml.practice.session import Session
+    from mockingbird_ml.practice.session import Session, refuse_analogue
     from mockingbird_ml.recordings import read_recordings
     from mockingbird_ml.serving.service import ready_message
     from mockingbird_ml.store.model_folder import open_model_folder
@@ -87,6 +87,7 @@ def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.Settings) -
     with ExitStack() as stack:
         try:
             game = load_game(args.game)
+            refuse_analogue(game)
             good_play = args.data and examples(read_recordings(args.data, warn, game), chosen.past)
             model_folder = stack.enter_context(open_model_folder(args.model))
             stack.enter_context(hushed_stderr())

@@ -17,7 +17,7 @@ def to_keras(pilot: Pilot) -> bytes:
     with hushed_stderr(), tempfile.TemporaryDirectory() as folder:
         keras, _ = load_keras()
         hidden = [keras.layers.Dense(len(biases), "relu") for biases in network.biases[:-1]]
-        scores = keras.layers.Dense(len(network.biases[-1]), name="scores")
+        scores = keras.layers.Dense(len(network.biases[-1]), name="outputs" if len(pilot.game.analogue) else "scores")
         model = keras.Sequential([keras.Input((len(network.weights[0]),)), *hidden, scores], name="pilot")
         model.set_weights([array for layer in zip(network.weights, network.biases, strict=True) for array in layer])
         path = Path(folder) / "pilot.keras"

@@ -24,36 +24,39 @@ NEVER = -1e35
 
 
 def to_onnx(pilot: Pilot, obedience: float, as_recorded: bool) -> bytes:
-    """`as_recorded` fits the agent of a `.demo`: an input for each sensor, and continuous actions where it had them."""
+    """`as_recorded` fits the agent of a `.demo`: it has an input for each sensor."""
     game = pilot.game
     agent = recorded_agent(game) if as_recorded else Agent.for_game(game)
     if agent is None:
         raise Problem("bad_export", "This pilot was not trained on .demo files alone. Leave out --as-recorded.")
     graph = Graph()
     obs = graph.join(*(graph.input(f"obs_{index}", size) for index, size in enumerate(agent.sensors.values())))
-    scores = _scores(pilot, obs)
+    outputs = _outputs(pilot, obs)
+    scores = outputs.columns(slice(0, game.action_count)) if len(game.analogue) else outputs
     allowed = _allowed(graph, game, agent)
     best = _only(allowed, scores).best()
-    if obedience == BEST_ACTION:
-        drawn, mean = best, best.look_up(game.action_values)
-    else:
+    drawn, log_odds = best, None
+    if obedience != BEST_ACTION:
         log_odds = _only(allowed, scores * math.log(obedience))
         # The greatest after adding Gumbel noise is a draw from the softmax.
         drawn = (log_odds - log_odds.random().then("Log").then("Neg").then("Log")).best()
-        mean = log_odds.then("Softmax", axis=1) @ game.action_values
 
     graph.output("version_number", [ML_AGENTS_VERSION], [1])
     graph.output("memory_size", [float(pilot.policy.memory_size)], [1])
     if count := len(agent.branches):
-        picks = np.transpose(np.unravel_index(np.arange(game.action_count), game.branches))[:, agent.continuous :]
         graph.output("discrete_action_output_shape", np.array([agent.branches], float), [1, count])
         for name, action in ("discrete_actions", drawn), ("deterministic_discrete_actions", best):
-            graph.output(name, action.look_up(picks).then("Cast", to=INT), [BATCH, count], INT)
+            graph.output(name, action.look_up(game.action_picks[:, -count:]).then("Cast", to=INT), [BATCH, count], INT)
     if count := agent.continuous:
+        if len(game.analogue):
+            values = outputs.columns(slice(game.action_count, game.output_count))
+            sampled = mean = values.clip(*game.limits[:, game.analogue])
+        else:  # a checkpoint of version 1 has stepped controls for them
+            sampled = drawn.look_up(game.action_values[:, :count])
+            mean = log_odds.then("Softmax", axis=1) @ game.action_values[:, :count] if log_odds else sampled
         graph.output("continuous_action_output_shape", [float(count)], [1])
-        sampled = drawn.look_up(game.action_values)
-        for name, held in ("continuous_actions", sampled), ("deterministic_continuous_actions", mean):
-            graph.output(name, held.columns(slice(0, count)), [BATCH, count])
+        graph.output("continuous_actions", sampled, [BATCH, count])
+        graph.output("deterministic_continuous_actions", mean, [BATCH, count])
 
     model = helper.make_model(
         graph.proto,
@@ -67,15 +70,17 @@ def to_onnx(pilot: Pilot, obedience: float, as_recorded: bool) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _scores(pilot: Pilot, obs: Tensor) -> Tensor:
+def _outputs(pilot: Pilot, obs: Tensor) -> Tensor:
     """As in `serve`, a row that is not finite gets no input and leaves its memory alone."""
     graph, size = obs.graph, pilot.policy.memory_size
     sound = obs.then("Abs").then("LessOrEqual", LARGEST_VALUE).then("Cast", to=FLOAT).then("ReduceMin", axes=[1]) > 0.0
     memory = graph.input("recurrent_in", 1, size).shaped(size) if size else obs
-    scores, next_memory = EXPORTERS[type(pilot.policy)](pilot.policy, sound.choose(obs, 0.0), memory)
+    outputs, next_memory = EXPORTERS[type(pilot.policy)](pilot.policy, sound.choose(obs, 0.0), memory)
     if size:
         graph.output("recurrent_out", sound.choose(next_memory, memory).shaped(1, size), [BATCH, 1, size])
-    return sound.choose(scores, np.where(np.arange(pilot.game.action_count) == pilot.game.idle_action, 0.0, -1e20))
+    idle, actions = pilot.game.idle_outputs.copy(), pilot.game.action_count
+    idle[:actions] = -1e20 * np.argsort(np.argsort(-idle[:actions], kind="stable"))  # so that no draw can change it
+    return sound.choose(outputs, idle)
 
 
 def _allowed(graph: Graph, game: Game, agent: Agent) -> Tensor | None:

@@ -17,30 +17,36 @@ class Agent(NamedTuple):
 
     @classmethod
     def for_game(cls, game: Game) -> Agent:
-        """The simplest that can play it: one sensor, and a discrete branch for each control."""
-        return cls({0: len(game.features)}, 0, game.branches)
+        """The simplest that can play it: one sensor, and an action or a branch for each control."""
+        return cls({0: len(game.features)}, len(game.analogue), game.branches)
 
     def game(self, name: str) -> Game:
-        """Raises ValueError."""
+        """With ML-Agents' usual range for continuous actions. Raises ValueError."""
         # The sizes come from a file, so they are checked before anything of that size is built.
         if sum(self.sensors.values()) > MOST_FEATURES:
             raise ValueError(f"it observes more than {MOST_FEATURES:,} numbers")
         if min(self.branches, default=1) < 1:
             raise ValueError("one of its branches has no values")
-        if 3**self.continuous * math.prod(self.branches) > MOST_ACTIONS:
-            raise ValueError(f"its controls' values make more than {MOST_ACTIONS:,} actions together")
+        if math.prod(self.branches) > MOST_ACTIONS:
+            raise ValueError(f"its branches make more than {MOST_ACTIONS:,} actions together")
         features = [Feature(f"sensor{place}_{index}") for place, size in self.sensors.items() for index in range(size)]
-        controls = [Control(f"continuous_{index}", (-1, 0, 1)) for index in range(self.continuous)]
+        controls = [Control(f"continuous_{index}", low=-1.0, high=1.0) for index in range(self.continuous)]
         controls += [Control(f"discrete_{index}", tuple(range(size))) for index, size in enumerate(self.branches)]
         return Game(name, tuple(features), tuple(controls))
 
 
 def recorded_agent(game: Game) -> Agent | None:
-    """The agent whose `.demo` files the game was inferred from, if it was."""
+    """The agent whose `.demo` files the game was inferred from, if it was.
+
+    In a checkpoint of version 1, its continuous actions are stepped controls.
+    """
     matches = [re.fullmatch(r"sensor([0-9]{1,5})_[0-9]+", name) for name in game.feature_names]
-    continuous = sum(name.startswith("continuous_") for name in game.control_names)
-    agent = Agent(Counter(int(match[1]) for match in matches if match), continuous, game.branches[continuous:])
+    count = sum(name.startswith("continuous_") for name in game.control_names)
+    branches = tuple(len(control.values) for control in game.controls[count:])
+    agent = Agent(Counter(int(match[1]) for match in matches if match), count, branches)
     try:
-        return agent if agent.game(game.name) == game else None
+        own = agent.game(game.name)
     except ValueError:
         return None
+    layouts = [(each.features, each.control_names, each.controls[count:]) for each in (own, game)]
+    return agent if layouts[0] == layouts[1] and len(game.analogue) in (0, count) else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -52,6 +52,7 @@ class Control:
     values: tuple[float, ...] = ()
     low: float = math.nan  # of a stepped control, these two are its least and greatest values
     high: float = math.nan
+    declared_size: int | None = field(default=None, compare=False, repr=False)  # in a `.demo`, which may hold more
 
     def __post_init__(self) -> None:
         if self.analogue:
@@ -69,18 +70,23 @@ class Control:
     def analogue(self) -> bool:
         return not self.values
 
+    @property
+    def marks(self) -> tuple[float, ...]:
+        """Its values. An analogue control has five across its range, to show how it is used."""
+        return self.values or tuple(np.linspace(self.low, self.high, 5).tolist())
+
     def shares(self, held: Floats) -> Floats:
-        """(n,) -> (n, values): how to mix the two nearest values so that their mean is what the player held."""
-        order = np.argsort(self.values)
-        ladder = np.array(self.values)[order]
+        """(n,) -> (n, marks): how to mix the two nearest so that their mean is what the player held."""
+        order = np.argsort(self.marks)
+        ladder = np.array(self.marks)[order]
         rung = np.interp(held, ladder, np.arange(len(ladder))).astype(FLOAT32)
         return np.maximum(1 - np.abs(rung[:, None] - np.argsort(order).astype(FLOAT32)), 0)
 
     def total_shares(self, held: Floats) -> Floats:
-        """(n,) -> (values,): the sum of `shares`, in little memory however long the recordings are."""
-        size = 2**20 // len(self.values)
+        """(n,) -> (marks,): the sum of `shares`, in little memory however long the recordings are."""
+        size = 2**20 // len(self.marks)
         blocks = (self.shares(held[start : start + size]) for start in range(0, len(held), size))
-        return sum((block.sum(0, dtype=float) for block in blocks), np.zeros(len(self.values)))
+        return sum((block.sum(0, dtype=float) for block in blocks), np.zeros(len(self.marks)))
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,7 @@ class Game:
     name: str
     features: tuple[Feature, ...]
     controls: tuple[Control, ...]
+    sensors: tuple[str, ...] = field(default=(), compare=False, repr=False)  # of a `.demo`; "" where it names none
 
     def __post_init__(self) -> None:
         names = [*self.feature_names, *self.control_names]
@@ -115,6 +122,7 @@ class Game:
             raise ValueError("`features` and `controls` must be lists of entries, each with a `name`")
         if not all(isinstance(entry.get("values", []), list) for entry in controls):
             raise ValueError("a control's `values` must be a list")
+        sensors = fields.get("sensors")
         return cls(
             fields.get("name", ""),
             tuple(Feature(f.get("name", ""), f.get("low"), f.get("high"), f.get("bins")) for f in features),
@@ -122,6 +130,7 @@ class Game:
                 Control(c.get("name", ""), tuple(c.get("values", ())), c.get("low", math.nan), c.get("high", math.nan))
                 for c in controls
             ),
+            tuple(sensors) if isinstance(sensors, list) and all(isinstance(name, str) for name in sensors) else (),
         )
 
     def to_fields(self) -> dict[str, Any]:
@@ -132,7 +141,7 @@ class Game:
                 {"name": c.name} | ({"low": c.low, "high": c.high} if c.analogue else {"values": list(c.values)})
                 for c in self.controls
             ],
-        }
+        } | ({"sensors": list(self.sensors)} if any(self.sensors) else {})
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:

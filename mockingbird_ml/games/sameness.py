@@ -1,19 +1,25 @@
 """The one test of whether two recordings, pilots or game files are of the same game."""
 
+from mockingbird_ml.games.agents import recorded_agent
 from mockingbird_ml.games.game import Control, Game
 
 
 def difference(first: Game, second: Game) -> str | None:
     """How the games differ, as part of a sentence such as "4 features against 3". None if they are the same game.
 
-    The features' bounds and bins do not count: they may change without outdating a recording or a pilot.
+    The features' bounds and bins do not count: they may change without outdating a recording or a pilot. Nor do
+    the ranges that `.demo` files show, which grow with every recording.
     """
+    named = any(first.sensors) and any(second.sensors)
+    if named and first.sensors != second.sensors and len(first.features) == len(second.features):
+        ours_listed, theirs_listed = (", ".join(map(_quoted, game.sensors[:20])) for game in (first, second))
+        return f"the sensors {ours_listed} against {theirs_listed}"
     if found := _other_names("feature", first.feature_names, second.feature_names):
         return found
     if found := _other_names("control", first.control_names, second.control_names):
         return found
     for ours, theirs in zip(first.controls, second.controls, strict=True):
-        if ours != theirs:
+        if ours != theirs and not (ours.analogue and theirs.analogue and recorded_agent(first)):
             return f"control {_quoted(ours.name)} with {_settings(ours)} against {_settings(theirs)}"
     if first.name != second.name:
         return f"the name {_quoted(first.name)} against {_quoted(second.name)}"

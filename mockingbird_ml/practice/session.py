@@ -18,6 +18,7 @@ from mockingbird_ml.practice.settings import Settings
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.fields import bad_request, read_obs
 from mockingbird_ml.protocol.frames import Message
+from mockingbird_ml.recordings.recording import some
 from mockingbird_ml.runtime.obedience import BEST_ACTION
 from mockingbird_ml.runtime.pilot import Pilot, Policy
 from mockingbird_ml.store.archive import read_archive, write_archive
@@ -25,6 +26,18 @@ from mockingbird_ml.store.model_folder import ModelFolder
 
 RESUME_FORMAT = "mockingbird-practice"
 SECONDS_BETWEEN_SAVES = 30
+
+
+def refuse_analogue(game: Game) -> None:
+    if len(game.analogue):
+        control = game.controls[game.analogue[0]]
+        raise Problem(
+            "bad_game",
+            f"Practice chooses among values, and {some(game.control_names[column] for column in game.analogue)} "
+            f"{'is' if len(game.analogue) == 1 else 'are'} analogue. In the game file, replace `low` and `high` with "
+            f"a few values, such as `values = [{', '.join(f'{mark:g}' for mark in control.marks[::2])}]` for "
+            f"{control.name}. Or clone a recording with `train`.",
+        )
 
 
 class Session:

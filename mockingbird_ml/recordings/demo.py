@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +12,12 @@ import numpy as np
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats, runs
 from mockingbird_ml.games.agents import Agent
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.recordings.recording import MOST_FLIGHTS, USUAL_TICK, Ending, Recording, unusable
+from mockingbird_ml.recordings.demo_actions import as_controls, check_fit, own_game
+from mockingbird_ml.recordings.recording import MOST_FLIGHTS, Ending, Recording, some, unusable
 
 BRAIN_OFFSET = 33
+DECISION_TICK = 0.1
+"""A file states no time. By default an agent decides, and is recorded, on every fifth of Unity's 0.02 s steps."""
 NOT_A_DEMO = "It is not an ML-Agents recording, or its start is damaged. Record it again."
 
 
@@ -22,6 +26,7 @@ class _Steps(NamedTuple):
     actions: Floats  # continuous, then discrete; NaN where a record holds none
     done: Bools
     sensors: dict[int, int]  # the size of each that is a vector, by its place among them all
+    sensor_names: tuple[str, ...]  # of those
     flaws: list[str]
 
 
@@ -41,15 +46,23 @@ def read_demo(path: Path, game: Game | None = None) -> list[Recording]:
     steps = _read_steps(file, metadata.steps, continuous, len(branches))
 
     name = (brain.name.partition(b"?team=")[0] or metadata.name).decode(errors="replace").strip() or "agent"
-    try:
-        own_game = Agent(steps.sensors, continuous, branches).game(name)
-    except ValueError as error:
-        raise unusable(
-            f"Its agent is beyond what a pilot can learn: {error}. A continuous control counts as three values."
-        ) from None
     # Files converted from the 2018 layout hold each action beside its observation. They end in an empty action.
     paired = file.ended and metadata.steps == len(steps.obs) and bool(np.isnan(steps.actions[-1]).all())
-    return _episodes(steps, paired, continuous, _fit(game, own_game, continuous))
+    # Otherwise a record holds the action that led to its observation, so the answer is in the next record.
+    answers = steps.actions[:-1] if paired else steps.actions[1:]
+    is_frame = ~steps.done[:-1]  # an episode's last record only shows how it ended
+    agent = Agent(steps.sensors, continuous, branches)
+    own, widened = own_game(agent, name, answers[is_frame])
+    if game:
+        check_fit(game, agent, own)
+    if not np.nan_to_num(answers[is_frame]).any():
+        raise unusable(
+            "The player never pressed anything: every action is 0. Set Behavior Type to Heuristic Only, check that the "
+            "agent's Heuristic method reads the input, and record again."
+        )
+    controls, astray, strays = as_controls(answers, is_frame, continuous, game or own)
+    flaws = (*steps.flaws, *(() if game else widened), *strays)
+    return _episodes(steps, controls, astray, replace(game or own, sensors=steps.sensor_names), flaws)
 
 
 class _Messages:
@@ -98,19 +111,21 @@ def _read_steps(file: _Messages, count: int, continuous: int, discrete: int) -> 
     obs, actions = bytearray(), []
     done: list[bool] = []
     sensors: dict[int, int] = {}
+    names: tuple[str, ...] = ()
     flaws = []
     while (not count or len(done) < count) and (step := file.next("Step")) is not None:
         seen = step.agent.observations
         if not done:
             sensors = {place: o.shape[0] for place, o in enumerate(seen) if len(o.shape) == 1 and o.shape[0] > 0}
-            pictures = sum(len(observation.shape) > 1 for observation in seen)
+            names = tuple(seen[place].name.decode(errors="replace") for place in sensors)
+            others = some(_describe(observation) for observation in seen if len(observation.shape) > 1)
             if not sensors:
                 raise unusable(
-                    f"It holds {'only camera images or grids' if pictures else 'no observations'}, and pilots learn "
-                    "from vectors. Add vector observations or ray sensors to the agent, and record again."
+                    f"It holds {f'only {others}' if others else 'no observations'}, and pilots learn from vectors. "
+                    "Add vector observations or ray sensors to the agent, and record again."
                 )
-            if pictures:
-                flaws.append(f"Camera images and grids are left out ({pictures} of its {len(seen)} sensors).")
+            if others:
+                flaws.append(f"Pilots learn from vectors, so these are left out: {others}.")
         vectors = [seen[place].floats.data for place in sensors if place < len(seen)]
         if [len(vector) for vector in vectors] != [4 * size for size in sensors.values()]:
             break
@@ -122,7 +137,13 @@ def _read_steps(file: _Messages, count: int, continuous: int, discrete: int) -> 
     if len(done) != count:
         flaws.append(f"It is cut off or was never closed; its {len(done):,} whole steps are kept.")
     rows = np.frombuffer(obs, FLOAT32).reshape(len(done), -1)
-    return _Steps(rows, np.array(actions, FLOAT32), np.array(done), sensors, flaws)
+    return _Steps(rows, np.array(actions, FLOAT32), np.array(done), sensors, names, flaws)
+
+
+def _describe(observation: Any) -> str:
+    """A buffer sensor has a row for each thing that it sees. Cameras and grids have channels too."""
+    kind = "a buffer sensor" if len(observation.shape) == 2 else "camera images or grids"
+    return f"{kind} ({observation.name.decode(errors='replace')!r})" if observation.name else kind
 
 
 def _action_in(action: Any, width: int) -> list[float]:
@@ -131,44 +152,14 @@ def _action_in(action: Any, width: int) -> list[float]:
     return values if len(values) == width else [np.nan] * width
 
 
-def _fit(game: Game | None, own: Game, continuous: int) -> Game:
-    if game is None:
-        return own
-    sizes = [(len(g.features), len(g.controls), g.branches[continuous:]) for g in (game, own)]
-    if sizes[0] != sizes[1]:
-        raise unusable(
-            f"It has {len(own.features):,} features and controls of {list(own.branches)} values, but the game "
-            f"{game.name!r} has {len(game.features):,} and {list(game.branches)}. Leave out --game: it needs none."
-        )
-    return game
-
-
-def _episodes(steps: _Steps, paired: bool, continuous: int, game: Game) -> list[Recording]:
-    # A record holds the action that led to its observation, so the answer to that observation is in the next record.
-    answers = steps.actions[:-1] if paired else steps.actions[1:]
-    is_frame = ~steps.done[:-1]  # an episode's last record only shows how it ended
-    if not np.nan_to_num(answers[is_frame]).any():
-        raise unusable(
-            "The player never pressed anything: every action is 0. Set Behavior Type to Heuristic Only, check that the "
-            "agent's Heuristic method reads the input, and record again."
-        )
-    controls, flaws = answers.copy(), list(steps.flaws)
-    for column, control in list(enumerate(game.controls))[continuous:]:
-        picks = answers[:, column]
-        fits = np.isin(picks, np.arange(len(control.values)))
-        controls[:, column] = np.where(fits, np.take(control.values, np.where(fits, picks, 0).astype(int)), np.nan)
-        if (strays := picks[is_frame & ~fits & np.isfinite(picks)]).size:
-            trouble = f"{len(strays):,} of its actions, such as {strays[0]:g}, lie outside {control.name}'s size"
-            if len(strays) > 0.2 * is_frame.sum():
-                raise unusable(f"{trouble} of {len(control.values)}. Mend the branch's size or the Heuristic method.")
-            flaws.append(f"{trouble} of {len(control.values)}. Those steps teach nothing.")
-
-    spans = runs(is_frame)
+def _episodes(steps: _Steps, controls: Floats, astray: Bools, game: Game, flaws: tuple[str, ...]) -> list[Recording]:
+    spans = runs(~steps.done[:-1])
     if len(spans) > MOST_FLIGHTS:
         raise unusable(f"It has more than {MOST_FLIGHTS:,} episodes. Record fewer.")
     recordings = []
     for span in spans:
         ending: Ending | None = "quit" if steps.done[span.stop] else None  # `done` is a goal as often as a death
         human = np.ones(span.stop - span.start, bool)
-        recordings.append(Recording(game, USUAL_TICK, steps.obs[span], controls[span], human, ending, flaws=(*flaws,)))
+        frames, explained = (steps.obs[span], controls[span], human), int(astray[span].sum())
+        recordings.append(Recording(game, DECISION_TICK, *frames, ending, flaws=flaws, explained_gaps=explained))
     return recordings

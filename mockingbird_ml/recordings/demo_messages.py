@@ -19,7 +19,7 @@ _SCHEMA = {
         "spec": (9, "ActionSpec"),
     },
     "Floats": {"data": (1, "bytes")},
-    "Observation": {"shape": (1, "[int]"), "compression": (2, "int"), "floats": (4, "Floats")},
+    "Observation": {"shape": (1, "[int]"), "compression": (2, "int"), "floats": (4, "Floats"), "name": (8, "bytes")},
     "Agent": {"done": (8, "bool"), "timed_out": (9, "bool"), "observations": (13, "[Observation]")},
     "Action": {"either": (1, "bytes"), "continuous": (6, "bytes"), "discrete": (7, "[int]")},
     "Step": {"agent": (1, "Agent"), "action": (2, "Action")},

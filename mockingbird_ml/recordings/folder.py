@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mockingbird_ml.games.game import Game
+from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings.demo import read_demo
+from mockingbird_ml.recordings.demo_actions import align_demos
 from mockingbird_ml.recordings.flight_log import read_flight
+from mockingbird_ml.recordings.ranges import beyond_range
 from mockingbird_ml.recordings.recording import Recording, some, unusable
 from mockingbird_ml.recordings.table import align_tables, read_table
 from mockingbird_ml.recordings.units import refuse_mixed_units
@@ -85,7 +88,7 @@ def read_file(path: Path, name: str, game: Game | None = None) -> File:
         return File(name, [], refusal=unusable(f"It cannot be read ({error.strerror}). Check who may open it."))
     except Problem as problem:
         return File(name, [], refusal=problem)
-    flaws = (*recordings[0].flaws, *_unsound(recordings))
+    flaws = (*recordings[0].flaws, *_unsound(recordings), *beyond_range(recordings))
     return File(name, [replace(recording, name=name, flaws=flaws) for recording in recordings], modified)
 
 
@@ -110,7 +113,7 @@ def read_recordings(data: Path, warn: Callable[[str], None], game: Game | None =
 
 def bring_together(files: list[File], game: Game | None = None) -> list[Recording]:
     """The files' flights in one layout and one scale. Raises Problem if they do not belong together."""
-    recordings = align_tables([recording for file in files for recording in file.recordings])
+    recordings = align_demos(align_tables([recording for file in files for recording in file.recordings]))
     _refuse_mixtures(recordings, game)
     refuse_mixed_units([file.recordings for file in files if file.recordings])
     scaled = [file for file in files if file.recordings and file.recordings[0].scale]
@@ -128,20 +131,22 @@ def _warn_of(files: list[File], warn: Callable[[str], None]) -> None:
 
 
 def _unsound(recordings: list[Recording]) -> list[str]:
-    count = sum(int((~recording.finite).sum()) for recording in recordings)
+    count = sum(int((~recording.finite).sum()) - recording.explained_gaps for recording in recordings)
     return [f"{count:,} of its frames hold values that are not finite; those are left out."] if count else []
 
 
 def _refuse_mixtures(recordings: list[Recording], asked_for: Game | None) -> None:
-    games = {_layout(recording.game): f"{recording.game.name!r} ({recording.name})" for recording in recordings}
-    if asked_for is not None:
-        games.setdefault(_layout(asked_for), f"{asked_for.name!r} (given as the game)")
-    if len(games) > 1:
-        raise Problem(
-            "mixed_games",
-            f"These are different games, or differ in their features or controls: {some(games.values())}. "
-            "Keep each game's recordings in a folder of its own.",
-        )
+    games = [(recording.game, recording.name) for recording in {id(r.game): r for r in recordings}.values()]
+    games += [(asked_for, "given as the game")] if asked_for else []
+    # Older `.demo` files name no sensors, and so agree with any.
+    first, first_name = max(games, key=lambda entry: any(entry[0].sensors))
+    for game, name in games:
+        if found := difference(first, game):
+            raise Problem(
+                "mixed_games",
+                f"{first.name[:100]!r} ({first_name}) and {game.name[:100]!r} ({name}) are different games: {found}. "
+                "Keep each game's recordings in a folder of its own.",
+            )
     courses = {
         recording.course: f"{recording.course!r} ({recording.name})" for recording in recordings if recording.course
     }
@@ -150,8 +155,3 @@ def _refuse_mixtures(recordings: list[Recording], asked_for: Game | None) -> Non
             "mixed_courses",
             f"The flights are of different courses: {some(courses.values())}. Give each course its own folder.",
         )
-
-
-def _layout(game: Game) -> tuple[object, ...]:
-    """What recordings must share. Bounds and bins may change without outdating them."""
-    return game.name, game.feature_names, game.controls

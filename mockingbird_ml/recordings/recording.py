@@ -50,6 +50,7 @@ class Recording:
     course: str | None = None
     name: str = ""
     flaws: tuple[str, ...] = ()  # sentences on what the reader had to leave out
+    explained_gaps: int = 0  # frames that the reader made NaN, and that its flaws account for
 
     def __post_init__(self) -> None:
         if not (is_number(self.tick) and SHORTEST_TICK <= self.tick <= LONGEST_TICK):

@@ -15,8 +15,8 @@ from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.game import Control
 from mockingbird_ml.problems import Problem, writing_to
 from mockingbird_ml.reports import charts
+from mockingbird_ml.reports.offline_eval import OfflineEval, offline_eval
 from mockingbird_ml.reports.places import Place, close_calls, crash_sites, gaps, recorded_paths
-from mockingbird_ml.reports.quiz import Quiz, quiz
 from mockingbird_ml.reports.rehearsal import SECONDS, Sortie, can_rehearse, rehearse
 from mockingbird_ml.reports.study import Study, study
 from mockingbird_ml.reports.summary import control_use
@@ -71,7 +71,7 @@ def _contents(found: Study) -> dict[str, Any]:
     obediences = sorted({*OBEDIENCES, pilot.obedience}) if pilot else []
     sorties = rehearse(school, pilot, found.scale, obediences) if school and pilot and can_rehearse(pilot) else []
     sortie = next((sortie for sortie in sorties if pilot and sortie.obedience == pilot.obedience), None)
-    asked = quiz(pilot, found.flights, obediences) if pilot and not sorties and not found.too_little else None
+    asked = offline_eval(pilot, found.flights, obediences) if pilot and not sorties and not found.too_little else None
     places = crash_sites(found.flights) if found.flying else []
     places = [*gaps(school.atlas), *places, *close_calls(school.atlas)] if school else places
     exams = np.array(found.about.get("exams", []), float).reshape(-1, 2)
@@ -85,7 +85,7 @@ def _contents(found: Study) -> dict[str, Any]:
         "sortie": sortie,
         "sorties": sorties,
         "trial_seconds": SECONDS,
-        "quiz": asked,
+        "offline_eval": asked,
         "controls": _controls(found, sortie, asked) if found.flights else [],
         "exams": exams,
         "curve": charts.from_zero(exams, 430, 220) if len(exams) else None,
@@ -104,7 +104,7 @@ def _map(found: Study, sortie: Sortie | None, places: list[Place]) -> Map | None
     return Map(player, pilot_flown, sampled, above, charts.from_the_side(points, above), small)
 
 
-def _controls(found: Study, sortie: Sortie | None, asked: Quiz | None) -> list[tuple[str, bool, list[Bar]]]:
+def _controls(found: Study, sortie: Sortie | None, asked: OfflineEval | None) -> list[tuple[str, bool, list[Bar]]]:
     """Each control's name, whether the player ever moved it, and its bars."""
     controls = found.flights[0].game.controls
     pilot_shares: list[Floats] | None = asked.shares if asked else None
@@ -118,8 +118,8 @@ def _controls(found: Study, sortie: Sortie | None, asked: Quiz | None) -> list[t
 
 def _bars(control: Control, player: Floats, pilot: Floats | None) -> list[Bar]:
     bars = []
-    for group in np.array_split(np.argsort(control.values), min(len(control.values), MOST_BARS)):
-        label = " to ".join(dict.fromkeys(f"{control.values[index]:g}" for index in group[[0, -1]]))
+    for group in np.array_split(np.argsort(control.marks), min(len(control.marks), MOST_BARS)):
+        label = " to ".join(dict.fromkeys(f"{control.marks[index]:.4g}" for index in group[[0, -1]]))
         bars.append(Bar(label, float(player[group].sum()), None if pilot is None else float(pilot[group].sum())))
     return bars
 

@@ -11,6 +11,7 @@ from mockingbird_ml.games.agents import recorded_agent
 from mockingbird_ml.games.files import load_game
 from mockingbird_ml.games.flight import Scale, is_vehicle
 from mockingbird_ml.games.game import Game
+from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import Recording, fingerprint, too_little
 from mockingbird_ml.recordings.table import UNNAMED_GAME
@@ -99,9 +100,7 @@ def _may_need_its_game(pilot: Pilot, found: Survey) -> bool:
 
 
 def _can_play(pilot: Pilot, game: Game | None) -> bool:
-    return game is not None and all(
-        getattr(game, part) == getattr(pilot.game, part) for part in ("name", "feature_names", "controls")
-    )
+    return game is not None and not difference(game, pilot.game)
 
 
 def _fit(flights: list[Recording]) -> tuple[School | None, str | None]:

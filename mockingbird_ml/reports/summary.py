@@ -97,5 +97,5 @@ def control_use(flights: Sequence[Recording]) -> list[ControlUse]:
     for control, column in zip(flights[0].game.controls, held.T, strict=True):
         shares = control.total_shares(column) / max(len(column), 1)
         moved = bool(len(column) and np.ptp(column))
-        uses.append(ControlUse(control.name, list(control.values), shares.round(5).tolist(), moved))
+        uses.append(ControlUse(control.name, list(control.marks), shares.round(5).tolist(), moved))
     return uses

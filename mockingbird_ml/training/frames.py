@@ -83,7 +83,8 @@ def with_doubt(shares: Floats, branches: tuple[int, ...]) -> Floats:
     """
     doubt = DOUBTED_FRAMES / (len(shares) + DOUBTED_FRAMES)
     controls = by_control(shares, branches)
-    return np.hstack([part + doubt * (1 / part.shape[1] - part) if _moved(part) else part for part in controls])
+    doubted = [part + doubt * (1 / part.shape[1] - part) if _moved(part) else part for part in controls]
+    return np.hstack(doubted) if doubted else shares
 
 
 def copies_for_rarity(shares: Floats, branches: tuple[int, ...]) -> Ints:
@@ -91,6 +92,8 @@ def copies_for_rarity(shares: Floats, branches: tuple[int, ...]) -> Ints:
 
     Each copy weighs that much less, which leaves the learned probabilities true.
     """
+    if not branches:
+        return np.ones(len(shares), int)
     totals = by_control(shares.sum(0), branches)
     rarity = np.concatenate([np.sqrt(total.max() / np.maximum(total, 1)) for total in totals])
     return (shares * rarity).max(1).clip(1, MOST_COPIES).astype(int)

@@ -10,7 +10,7 @@ from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Floats
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.training.backend import load_keras
-from mockingbird_ml.training.committee import Members
+from mockingbird_ml.training.ensemble import Members
 from mockingbird_ml.training.method import Lessons, Schedule
 from mockingbird_ml.training.student import Single, Student
 
@@ -28,8 +28,8 @@ class Learner:
         self._count = len(lessons.inputs)
 
         sizes, rng = [inputs.shape[1], *schedule.hidden], np.random.default_rng(seed)
-        committee = lessons.committee
-        self._student: Student = Members(game, committee, sizes, rng) if committee else Single(game, sizes, rng)
+        ensemble = lessons.ensemble
+        self._student: Student = Members(game, ensemble, sizes, rng) if ensemble else Single(game, sizes, rng)
         variables = self._student.model.trainable_variables
         self._optimizer = keras.optimizers.Adam(beta_2=0.99)
         self._optimizer.build(variables)

@@ -23,7 +23,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Committee:
+class Ensemble:
     """Several networks that learn side by side, and are then joined into one that gives their mean score.
 
     Each lesson is kept from one member, who can be examined on it. So every lesson is both taught and held out.
@@ -31,15 +31,17 @@ class Committee:
 
     members: int
     kept_from: Ints  # (n,): a member for each lesson
-    usual: Floats  # (labels' width,): fixed scores, to which the members add their opinions
-    whole_actions: bool  # the labels are (n, actions), so that controls that go together are learned as such
+    weights: Floats  # (n,): of each lesson
+    usual: Floats  # (labels' width,): fixed scores and then analogue values, to which the members add their opinions
+    spreads: Floats  # (analogue controls,): the unit of each one's opinions and errors; 0 if it never moved
+    whole_actions: bool  # the labels score whole actions, so that controls that go together are learned as such
 
 
 @dataclass(frozen=True)
 class Lessons:
     inputs: Floats  # (n, the network's inputs)
-    labels: Floats  # (n, sum of branches), soft; a row may be scaled to weigh it
-    committee: Committee | None = None
+    labels: Floats  # (n, sum of branches), soft; for an ensemble, the analogue controls' values follow
+    ensemble: Ensemble | None = None
 
 
 class Exam(NamedTuple):

@@ -10,6 +10,7 @@ import pytest
 
 import mockingbird_ml
 from mockingbird_ml.export.policies import EXPORTERS
+from mockingbird_ml.games import Control
 from mockingbird_ml.games.agents import Agent
 from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.runtime.network import Network
@@ -84,8 +85,8 @@ def fork(tmp_path_factory):
     return folder / "model", flights[0]
 
 
-def test_every_kind_of_mind_can_be_exported():
-    assert set(EXPORTERS) == {part for part in PARTS.values() if hasattr(part, "scores")}
+def test_every_kind_of_policy_can_be_exported():
+    assert set(EXPORTERS) == {part for part in PARTS.values() if hasattr(part, "outputs")}
 
 
 @pytest.mark.parametrize("kind", POLICIES)
@@ -126,10 +127,26 @@ def test_masked_values_are_never_chosen(tmp_path):
     assert runtime(np.zeros((1, 3)), action_masks=np.zeros((1, 5)))["discrete_actions"].shape == (1, 2)
 
 
+@pytest.mark.parametrize("stepped", [(), PADDLE.controls])
+def test_analogue_controls_are_continuous_actions_as_in_serve(tmp_path, stepped):
+    game = replace(PADDLE, controls=(Control("steer", low=-2, high=1), *stepped, Control("gas", low=0.5, high=3)))
+    runtime, obs = Runtime(published(tmp_path, network(3, game.output_count), game)), 3 * normal(50, 3)
+    obs[0] = np.nan
+    outputs, expected = runtime(obs), mockingbird_ml.load_pilot(tmp_path, obedience=np.inf).act(obs)
+    for name in "continuous_actions", "deterministic_continuous_actions":
+        np.testing.assert_allclose(outputs[name], expected.controls[:, game.analogue], atol=1e-5)
+    assert ("action_masks" in runtime.inputs) == bool(stepped)
+    if stepped:
+        assert numbers(outputs["deterministic_discrete_actions"]).tolist() == expected.actions.tolist()
+
+
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("branches", [(), (2,)])
-def test_as_recorded_fits_the_agents_sensors_and_continuous_actions(tmp_path, branches):
+def test_as_recorded_fits_the_agents_sensors_and_continuous_actions(tmp_path, branches, version):
     game = Agent({1: 2, 2: 1}, 1, branches).game("walker")
-    published(tmp_path, network(3, game.action_count), game)
+    if version == 1:
+        game = replace(game, controls=(Control("continuous_0", (-1, 0, 1)), *game.controls[1:]))
+    published(tmp_path, network(3, game.output_count), game)
     assert "--as-recorded" in Runtime(tmp_path).said
     runtime, obs = Runtime(tmp_path, "--as-recorded"), normal(50, 3)
     assert runtime.inputs == {"obs_0": [2], "obs_1": [1]} | ({"action_masks": [2]} if branches else {})

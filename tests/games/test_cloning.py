@@ -12,6 +12,7 @@ from mockingbird_ml.recordings import write_flight
 from mockingbird_ml.sandbox.judge import judge
 from mockingbird_ml.sandbox.world import WORLDS
 from mockingbird_ml.training.frames import deal
+from tests.processes import run
 from tests.recordings.samples import csv_text, demo, lap, played, recording, rows_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:The pilots do little better")
@@ -116,3 +117,37 @@ def test_pilots_are_no_surer_than_the_frames_allow_but_leave_an_unused_control_a
     never_chosen, never_moved = chances[:, 2].sum(1), chances[:, :, 1].sum(1)
     assert 2e-4 < np.median(never_chosen) < 5e-3
     assert never_moved.mean() < 2e-4
+
+
+@pytest.mark.parametrize("stepped", [(), (Control("horn", (0, 1)),)])
+def test_analogue_controls_are_learned_in_their_own_units(tmp_path, stepped):
+    def played_at(obs):
+        return np.c_[np.clip(60 * obs[:, 0], -30, 30), 5 + obs[:, 1] ** 2 / 100, np.full(len(obs), 0.3), obs[:, 2] > 0]
+
+    sticks = Control("wheel", low=-30, high=30), Control("trim", low=5, high=5.01), Control("flaps", low=0, high=1)
+    game, obs, tested = replace(game_of(3, 2), controls=(*sticks, *stepped)), uniform(2000, 3), uniform(300, 3, seed=1)
+    forecast, pilot = learn(tmp_path, recording(game, obs, played_at(obs)[:, : len(game.controls)]))
+    errors = np.abs(pilot.act(tested).controls - played_at(tested)[:, : len(game.controls)]).mean(0)
+    assert (errors < [0.6, 2e-4, 1e-6, 0.05][: len(errors)]).all()
+    assert (forecast["relative_error"] < 0.1, forecast["advice"], "accuracy" in forecast) == (True, [], bool(stepped))
+    assert forecast["analogue"][0]["baseline_error"] == pytest.approx(played_at(obs)[:, 0].std(), rel=1e-3)
+    assert run("report", "--data", tmp_path, "--out", tmp_path / "a.html").returncode == 0
+    assert 'Error of <span class="name">wheel' in (tmp_path / "a.html").read_text("utf-8")
+
+
+def test_an_analogue_control_that_follows_no_feature_is_named(tmp_path):
+    game, obs = (
+        replace(game_of(2, 2), controls=(Control("steer", low=-1, high=1), Control("go", (0, 1)))),
+        uniform(900, 2),
+    )
+    forecast, pilot = learn(tmp_path, recording(game, obs, np.c_[uniform(900, seed=5), obs[:, 0] > 0]))
+    assert "little better than always doing the same with steer." in forecast["advice"][0]
+    assert np.abs(pilot.act(obs).controls[:, 0]).mean() < 0.1
+
+
+def test_a_slight_gain_on_always_doing_the_same_is_named(tmp_path):
+    obs = uniform(3000, 2)
+    pressed = uniform(3000, seed=5) + 1 < 0.9 * (obs[:, 0] > 0) + 0.08
+    forecast, _ = learn(tmp_path, recording(game_of(2, 2), obs, pressed[:, None]))
+    assert forecast["log_loss"] < 0.9 * forecast["baseline_log_loss"]
+    assert "little better" in forecast["advice"][0]

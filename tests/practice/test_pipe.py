@@ -158,3 +158,10 @@ def test_a_rate_that_blows_the_network_up_ends_practice_with_advice(tmp_path):
         assert practise(coach, Seeker(), 2000)[-1]["code"] == "diverged"
         status, stderr = coach.wait()
     assert (status, "--rate" in stderr) == (1, True)
+
+
+def test_an_analogue_control_is_refused_with_values_to_use(tmp_path):
+    (tmp_path / "g.toml").write_text(Seeker.FILE.replace("values = [-1, 0, 1]", "low = -2, high = 2", 1))
+    with Child("practice", "--game", tmp_path / "g.toml", "--model", tmp_path, "--method", "table") as coach:
+        assert "`values = [-2, 0, 2]` for across" in coach.receive()["message"]
+        assert coach.wait()[0] == 1

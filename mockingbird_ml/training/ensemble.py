@@ -1,6 +1,6 @@
 """Several small networks that learn as one Keras model and are served as one Network.
 
-Each member has a ReLU layer, then a layer clipped to -1..1, then its opinion of each score. The clipping bounds the
+Each member has a ReLU layer, then a layer clipped to -1..1, then its opinion of each output. The clipping bounds the
 opinions, so that a situation far from any recorded one cannot make a pilot absurdly sure of itself.
 """
 
@@ -12,33 +12,51 @@ from mockingbird_ml.arrays import FLOAT32, Floats, Ints
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.training.backend import load_keras
-from mockingbird_ml.training.method import Committee
+from mockingbird_ml.training.method import Ensemble
 from mockingbird_ml.training.student import cross_entropy, first_weights
 
 
 class Members:
-    """A committee as a Student."""
+    """An ensemble as a Student."""
 
-    def __init__(self, game: Game, committee: Committee, sizes: list[int], rng: np.random.Generator) -> None:
+    def __init__(self, game: Game, ensemble: Ensemble, sizes: list[int], rng: np.random.Generator) -> None:
         _, tf = load_keras()
-        self._game, self._committee, self._parts = game, committee, game.action_parts
-        if committee.whole_actions:  # each gets a score of its own, beside those of its parts
+        self._game, self._ensemble, self._parts = game, ensemble, game.action_parts
+        if ensemble.whole_actions:  # each gets a score of its own, beside those of its parts
             self._parts = np.vstack([game.action_parts, np.eye(game.action_count)])
-        self._taught = tf.constant(np.arange(committee.members)[:, None] != committee.kept_from, tf.float32)
-        self.model = _keras_model([first_weights([*sizes, len(self._parts)], rng) for _ in range(committee.members)])
+        self._usual_scores, self._usual_values = np.split(ensemble.usual, [len(ensemble.usual) - len(game.analogue)])
+        taught = np.arange(ensemble.members)[:, None] != ensemble.kept_from
+        self._weights = tf.constant(taught * ensemble.weights, tf.float32)
+        outputs = len(self._parts) + len(game.analogue)
+        self.model = _keras_model([first_weights([*sizes, outputs], rng) for _ in range(ensemble.members)])
 
     def loss(self, inputs: Any, labels: Any, rows: Any) -> Any:
         _, tf = load_keras()
-        scores, branches = self.model(inputs), self._game.branches
-        if self._committee.whole_actions:
-            scores, branches = scores @ self._parts.astype(FLOAT32), (self._game.action_count,)
-        taught = tf.gather(self._taught, rows, axis=1)[:, :, None]
-        return cross_entropy(scores + self._committee.usual, labels * taught, branches)
+        game, weights = self._game, tf.gather(self._weights, rows, axis=1)[:, :, None]
+        scores, values = tf.split(self.model(inputs), [len(self._parts), len(game.analogue)], axis=2)
+        shares, held = tf.split(labels, [len(self._usual_scores), len(game.analogue)], axis=1)
+        losses = []
+        if branches := game.branches:
+            if self._ensemble.whole_actions:
+                scores, branches = scores @ self._parts.astype(FLOAT32), (game.action_count,)
+            losses.append(cross_entropy(scores + self._usual_scores, shares * weights, branches))
+        if len(game.analogue):
+            losses.append(tf.reduce_sum(weights * tf.square(self._misses(values, held))) / 2)
+        return tf.add_n(losses)
 
     def layers(self) -> tuple[list[Floats], list[Floats]]:
         (*hidden, last), biases = _joined(self.model.get_weights())
-        usual = self._committee.usual
-        return [*hidden, last @ self._parts], [*biases, usual if self._committee.whole_actions else usual @ self._parts]
+        scoring, setting = np.split(last, [len(self._parts)], axis=1)
+        usual = self._usual_scores if self._ensemble.whole_actions else self._usual_scores @ self._parts
+        last = np.hstack([scoring @ self._parts, setting * self._ensemble.spreads])
+        return [*hidden, last], [*biases, np.r_[usual, self._usual_values]]
+
+    def _misses(self, values: Any, held: Any) -> Any:
+        """In spreads. Going past a stop that the player was against is no miss, since the value is clipped to it."""
+        _, tf = load_keras()
+        (low, high), spreads = self._game.limits[:, self._game.analogue], self._ensemble.spreads
+        misses = values - tf.math.divide_no_nan(held - self._usual_values, spreads)
+        return tf.where(((held >= high) & (misses > 0)) | ((held <= low) & (misses < 0)), 0.0, misses)
 
 
 def _keras_model(members: list[list[Floats]]) -> Any:
@@ -77,7 +95,7 @@ def _joined(arrays: list[Floats]) -> tuple[list[Floats], list[Floats]]:
 
 
 def opinions(network: Network, members: int, obs: Floats, asked: Ints) -> Floats:
-    """(n, actions): what one member of a joined network, `asked[row]`, adds to the usual scores."""
+    """(n, outputs): what one member of a joined network, `asked[row]`, adds to the usual outputs."""
     *hidden, last = network.weights
     units = np.maximum(Network(hidden, network.biases[:-1])(obs), 0)
     units *= np.repeat(np.arange(members), len(last) // members) == asked[:, None]
