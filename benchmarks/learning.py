@@ -154,7 +154,7 @@ def forecast():
     pairs = []
     for name, laps in cases + [(name, None) for name in [*names, "cessna", "f16"]]:
         pilot = learn(name, laps)
-        pairs.append((pilot.about["forecast"]["finished"], 1 - fly(name, pilot, rough=False).pilots.crashed))
+        pairs.append((pilot.record.forecast.figures["finished"], 1 - fly(name, pilot, rough=False).pilots.crashed))
         print(f"| {name} | {laps or ''} | {pairs[-1][0]:.0%} | {pairs[-1][1]:.0%} |", flush=True)
     told, real = np.transpose(pairs)
     print(f"Correlation {np.corrcoef(told, real)[0, 1]:.2f}, mean error {np.abs(told - real).mean():.2f}")

@@ -21,7 +21,7 @@ from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.fields import bad_request, read_mask
 from mockingbird_ml.runtime.flock import Flock
-from mockingbird_ml.store.checkpoints import require_checkpoint
+from mockingbird_ml.store.checkpoints import Checkpoint, require_checkpoint
 
 Place = str | os.PathLike[str]
 
@@ -60,6 +60,7 @@ def train(
     game: Place | None = None,
     method: Literal["plain", "recovery"] | None = None,
     seed: int = 0,
+    name: str | None = None,
     on_event: Callable[[dict[str, Any]], object] | None = None,
 ) -> Trained:
     """Learn from the recordings, in this process. `on_event` hears what `train --stdio` would send."""
@@ -78,7 +79,7 @@ def train(
 
     environment = dict(os.environ)
     try:
-        tell(Training(data, folder, _game(game), method, _seed(seed), tell).run())
+        tell(Training(data, folder, _game(game), method, _seed(seed), tell, name=_name(name)).run())
     finally:
         # The trainer's settings, such as hiding the GPU, must not reach this program's own children.
         for key in os.environ.keys() - environment.keys():
@@ -91,13 +92,15 @@ def train(
 
 def load_pilot(model: Place, *, obedience: float | None = None, seed: int | None = None) -> LoadedPilot:
     """The newest checkpoint that opens. Neither this nor acting loads TensorFlow."""
-    number, pilot = require_checkpoint(Path(model))
+    number, pilot = _open(model)
     return LoadedPilot(Flock(pilot, np.random.default_rng(seed and _seed(seed))), number, _checked(obedience))
 
 
-def export_pilot(model: Place, out: Place, *, obedience: float | None = None, as_recorded: bool = False) -> None:
-    """Write the newest checkpoint to a file whose name ends in .onnx or .keras."""
-    export(require_checkpoint(Path(model)).pilot, Path(out), _checked(obedience), as_recorded)
+def export_pilot(
+    model: Place, out: Place, *, obedience: float | None = None, as_recorded: bool = False, name: str | None = None
+) -> None:
+    """Write the newest checkpoint to a file whose name ends in .onnx, .keras or .pilot."""
+    export(_open(model).pilot, Path(out), _checked(obedience), as_recorded, _name(name))
 
 
 class LoadedPilot:
@@ -106,6 +109,7 @@ class LoadedPilot:
     def __init__(self, flock: Flock, number: int, obedience: float | None) -> None:
         self._flock, self._obedience = flock, obedience
         self.number, self.game, self.scale = number, flock.pilot.game, flock.pilot.scale
+        self.name, self.course, self.lap_seconds = flock.pilot.name, flock.pilot.course, flock.pilot.lap_seconds
 
     def act(
         self,
@@ -141,6 +145,10 @@ class LoadedPilot:
         return Actions(actions, controls, mean_controls, chances, decision.invalid)
 
 
+def _open(model: Place) -> Checkpoint:
+    return require_checkpoint(Path(model), lambda sentence: warnings.warn(sentence, stacklevel=5))
+
+
 def _game(game: Place | None) -> Game | None:
     return None if game is None else load_game(game if isinstance(game, str) else Path(game))
 
@@ -149,6 +157,12 @@ def _seed(seed: int) -> int:
     if not (isinstance(seed, int | np.integer) and seed >= 0):
         raise bad_request("`seed` must be a whole number, 0 or more.")
     return int(seed)
+
+
+def _name(name: str | None) -> str | None:
+    if not isinstance(name, str | None):
+        raise bad_request("`name` must be text.")
+    return name
 
 
 def _as_table(obs: ArrayLike) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from mockingbird_ml import __version__
+from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.recordings import read_flight, write_flight
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import World
@@ -138,7 +139,7 @@ def test_closing_stdin_during_start_up_ends_it_cleanly(one_lap, tmp_path, stage)
 
 
 def test_a_second_trainer_is_told_that_the_folder_is_busy(one_lap, tmp_path):
-    with open_model_folder(tmp_path):
+    with open_model_folder(tmp_path, FLIGHT, practising=False, warn=print):
         assert train(one_lap, tmp_path)[-1]["code"] == "busy"
         done = run("train", "--data", one_lap, "--model", tmp_path)
     assert done.returncode == 1
@@ -185,4 +186,4 @@ def test_where_physics_cannot_be_fitted_it_says_so_and_clones(lap, tmp_path):
     write_flight(tmp_path / "lap.flight", replace(lap, controls=unrelated))
     events = train(tmp_path, tmp_path / "model")
     assert "physics could not be fitted" in of_type("warning", events)[0]["message"]
-    assert newest_checkpoint(tmp_path / "model").pilot.about["method"] == "plain"
+    assert newest_checkpoint(tmp_path / "model").pilot.record.method == "plain"

@@ -15,9 +15,9 @@ COMMANDS = {
     "train": "learn from recorded flights",
     "serve": "answer a game's requests for actions on stdin and stdout",
     "practice": "learn from a game's rewards on stdin and stdout",
-    "inspect": "list the recordings, and any problems with them",
+    "inspect": "list the recordings and any problems with them, or describe a pilot",
     "report": "write an HTML page on what was recorded and learned",
-    "export": "write the pilot as ONNX or .keras",
+    "export": "write the pilot as ONNX, .keras or a .pilot file to share",
 }
 
 

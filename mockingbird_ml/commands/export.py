@@ -8,16 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mockingbird_ml.commands import options
+from mockingbird_ml.protocol.stdio import complain
 
 if TYPE_CHECKING:
     from mockingbird_ml.runtime.pilot import Pilot
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, required=True, metavar="DIR", help="the model folder")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a name that ends in .onnx or .keras")
+    parser.add_argument("--model", type=Path, required=True, metavar="DIR", help="the model folder, or a .pilot file")
     parser.add_argument(
-        "--obedience", type=options.obedience, metavar="B", help="of the ONNX's sampling (default: the model's own)"
+        "--out", type=Path, required=True, metavar="FILE", help="a name that ends in .onnx, .keras or .pilot"
+    )
+    parser.add_argument("--name", help="what the pilot in a .pilot file is called (default: as now, or after the file)")
+    parser.add_argument(
+        "--obedience", type=options.obedience, metavar="B", help="of the exported sampling (default: the model's own)"
     )
     parser.add_argument(
         "--as-recorded",
@@ -30,9 +34,11 @@ def run(args: argparse.Namespace) -> None:
     from mockingbird_ml.export import export
     from mockingbird_ml.store.checkpoints import require_checkpoint
 
-    number, pilot = require_checkpoint(args.model)
-    export(pilot, args.out, args.obedience, args.as_recorded)
+    number, pilot = require_checkpoint(args.model, complain)
+    export(pilot, args.out, args.obedience, args.as_recorded, args.name)
     print(f"Wrote model {number} to {args.out}.")
+    if args.out.suffix.lower() == ".pilot":
+        return
     hints = _keras_hints(pilot) if args.out.suffix.lower() == ".keras" else _onnx_hints(pilot, args.as_recorded)
     print(*hints, sep="\n")
 

@@ -89,7 +89,7 @@ def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.Settings) -
             game = load_game(args.game)
             refuse_analogue(game)
             good_play = args.data and examples(read_recordings(args.data, warn, game), chosen.past)
-            model_folder = stack.enter_context(open_model_folder(args.model))
+            model_folder = stack.enter_context(open_model_folder(args.model, game, practising=True, warn=warn))
             stack.enter_context(hushed_stderr())
             session = Session(game, args.method, chosen, model_folder, args.seed)
             if good_play:

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="plain clones the recorded frames alone (default: the best that the game allows)",
     )
     parser.add_argument("--seed", type=options.seed, default=0, metavar="N", help="the same seed gives the same model")
+    parser.add_argument("--name", help="what the pilot is called, such as the player's name")
     parser.add_argument("--stdio", action="store_true", help="send events to stdout, and take `stop` from stdin")
 
 
@@ -66,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
         end(training.stopped())
 
     audience = _open_pipe(stop, end) if args.stdio else _open_terminal(model)
-    training = Training(args.data, model, None, args.method, args.seed, tell, stop)
+    training = Training(args.data, model, None, args.method, args.seed, tell, stop, args.name)
     threading.Thread(target=end_soon_after_stop, daemon=True).start()
     try:
         training.game = load_game(args.game) if args.game else None

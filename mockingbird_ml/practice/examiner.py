@@ -32,8 +32,8 @@ class Examiner:
     ) -> None:
         self._challenger, self._publish, self._least_steps, self._rng = challenger, publish, least_steps, rng
         self._champion = Candidate(served.policy, served.obedience) if served else None
-        passed = served.about.get("exam_steps") if served else 0
-        self._champions_steps = min(passed, MOST_STEPS) if isinstance(passed, int) else 0
+        practice = served and served.record.practice
+        self._champions_steps = min(practice.exam_steps, MOST_STEPS) if practice else 0
         self._exam: Exam | None = None
         self._memories: list[Floats] = []
         # Row by row: whose turn it is, and the ticks and rewards of that turn so far.

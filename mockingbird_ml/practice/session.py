@@ -21,6 +21,7 @@ from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.recordings.recording import some
 from mockingbird_ml.runtime.obedience import BEST_ACTION
 from mockingbird_ml.runtime.pilot import Pilot, Policy
+from mockingbird_ml.runtime.record import PracticeFigures, TrainingRecord
 from mockingbird_ml.store.archive import read_archive, write_archive
 from mockingbird_ml.store.model_folder import ModelFolder
 
@@ -44,12 +45,6 @@ class Session:
     def __init__(self, game: Game, method: str, settings: Settings, model_folder: ModelFolder, seed: int) -> None:
         self._game, self._method, self._model_folder = game, method, model_folder
         served = model_folder.published.pilot if model_folder.published else None
-        if served and (served.game.feature_names, served.game.controls) != (game.feature_names, game.controls):
-            raise Problem(
-                "mixed_games",
-                f"{model_folder.folder} holds a pilot for {served.game.name!r}, whose features or controls differ from "
-                "this game's. Give this game a model folder of its own.",
-            )
 
         def new_coach() -> Coach:
             rng = np.random.default_rng(seed)
@@ -110,18 +105,20 @@ class Session:
             obs, rewards = np.where(sound[:, None], obs, 0), np.where(np.abs(rewards) <= LARGEST_VALUE, rewards, 0)
         reply["actions"] = self._coach.step(obs, rewards, ended, sound).tolist()
         if time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
-            self.save()
+            with self._model_folder.sparing_the_run():
+                self.save()
+            self._saved_at = time.monotonic()
         return reply | self.status
 
     def save(self) -> None:
         if self._coach.steps != self._saved_steps:
             write_archive(self._resume_file, RESUME_FORMAT, self._coach.state())
-        self._saved_steps, self._saved_at = self._coach.steps, time.monotonic()
+        self._saved_steps = self._coach.steps
 
     def close(self) -> None:
         self._coach.finish()
         self.save()
 
     def _publish(self, policy: Policy, notes: dict[str, Any]) -> None:
-        about = {"method": self._method, "steps": self._coach.steps} | notes
-        self._model_folder.publish(Pilot(self._game, policy, obedience=BEST_ACTION, about=about))
+        record = TrainingRecord(self._method, practice=PracticeFigures(self._coach.steps, **notes))
+        self._model_folder.publish(Pilot(self._game, policy, obedience=BEST_ACTION, record=record))

@@ -108,8 +108,18 @@ def error_message(problem: Problem) -> Message:
     return {"type": "error", "code": problem.code, "message": str(problem)}
 
 
+def printable(line: str) -> str:
+    """Names come from other people's files, and must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else "?" for letter in line)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(printable(line))
+
+
 def complain(sentence: str) -> None:
-    short = sentence.encode(errors="backslashreplace")[:LONGEST_SENTENCE].decode(errors="ignore")
+    short = printable(sentence).encode(errors="backslashreplace")[:LONGEST_SENTENCE].decode(errors="ignore")
     with suppress(OSError):
         print(short, file=sys.stderr, flush=True)
 

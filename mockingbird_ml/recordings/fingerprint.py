@@ -4,16 +4,19 @@ import hashlib
 
 import numpy as np
 
+from mockingbird_ml.recordings.order import known_order
 from mockingbird_ml.recordings.recording import Recording
 
 
 def fingerprint(recordings: list[Recording]) -> str:
-    """It depends on what was recorded, not on the files' names or order."""
-    return hashlib.sha256(b"".join(sorted(map(_digest, recordings)))).hexdigest()
+    """It depends on what was recorded and on the order of the known times, not on modification times or copies."""
+    entries = sorted((known_order(recording), recording.digest or digest(recording)) for recording in recordings)
+    return hashlib.sha256(b"".join(bytes.fromhex(entry) for _, entry in entries)).hexdigest()
 
 
-def _digest(recording: Recording) -> bytes:
-    digest = hashlib.sha256(repr((recording.tick, recording.ending, recording.scale)).encode())
+def digest(recording: Recording) -> str:
+    found = hashlib.sha256(repr((recording.tick, recording.ending, recording.scale)).encode())
     for array in (recording.obs, recording.controls, recording.human):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.digest()
+        found.update(np.ascontiguousarray(array).data)
+    found.update((recording.revision or "").encode())
+    return found.hexdigest()

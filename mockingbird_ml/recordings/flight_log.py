@@ -13,9 +13,9 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats
 from mockingbird_ml.games.flight import FLIGHT, Scale, is_vehicle
-from mockingbird_ml.games.game import MOST_FEATURES, Game
+from mockingbird_ml.games.game import MOST_FEATURES, Game, is_number
 from mockingbird_ml.problems import Problem, writing_to
-from mockingbird_ml.recordings.recording import Ending, Recording
+from mockingbird_ml.recordings.recording import Dated, Ending, Recording
 
 FORMAT, VERSION = "mockingbird-flight", 1
 
@@ -24,13 +24,24 @@ class FlightWriter:
     """Appends frames to a new log. It never replaces a file."""
 
     def __init__(
-        self, path: Path, tick: float, scale: Scale | None, game: Game = FLIGHT, course: str | None = None
+        self,
+        path: Path,
+        tick: float,
+        scale: Scale | None,
+        game: Game = FLIGHT,
+        course: str | None = None,
+        recorded: float | None = None,
+        revision: str | int | None = None,
     ) -> None:
         header: dict[str, Any] = {"format": FORMAT, "version": VERSION, "game": game.name, "tick": tick}
         if scale is not None:
             header["scale"] = asdict(scale)
         if course is not None:
             header["course"] = course
+        if recorded is not None:
+            header["recorded"] = float(recorded)
+        if revision is not None:
+            header["revision"] = revision
         if game != FLIGHT:
             header |= {key: game.to_fields()[key] for key in ("features", "controls")}
         self.path = path
@@ -58,7 +69,10 @@ class FlightWriter:
 
 
 def write_flight(path: Path, recording: Recording) -> None:
-    writer = FlightWriter(path, recording.tick, recording.scale, recording.game, recording.course)
+    recorded = recording.recorded if recording.dated > Dated.BY_FILE else None
+    writer = FlightWriter(
+        path, recording.tick, recording.scale, recording.game, recording.course, recorded, recording.revision
+    )
     size = max(round(1 / recording.tick), 1)
     for start in range(0, len(recording.obs), size):
         second = slice(start, start + size)
@@ -79,7 +93,9 @@ def read_flight(path: Path) -> Recording:
             game = _game_of(header)
             scale = Scale.from_fields(header.get("scale")) if game == FLIGHT or "scale" in header else None
             frames = _Frames(game)
-            whole = frames.read(entries) >= size
+            recorded, revision, flaws = _read_stamps(header)
+            if frames.read(entries) < size:
+                flaws.append(f"It is cut off or damaged after {len(frames.human):,} frames; those are kept.")
             return Recording(
                 game,
                 header.get("tick", 0),
@@ -90,7 +106,9 @@ def read_flight(path: Path) -> Recording:
                 scale if is_vehicle(game) else None,
                 header.get("course") or None,
                 path.name,
-                () if whole else (f"It is cut off or damaged after {len(frames.human):,} frames; those are kept.",),
+                tuple(flaws),
+                recorded=recorded,
+                revision=revision,
             )
         except ValueError as error:
             raise Problem("bad_recording", f"Its header is wrong: {error}. Mend the game's recorder.") from None
@@ -114,6 +132,18 @@ def _read_header(entries: Iterator[Any], empty: bool) -> dict[str, Any]:
             f"It has format version {header['version']}, newer than this program's {VERSION}. Update Mockingbird.",
         )
     return header
+
+
+def _read_stamps(header: dict[str, Any]) -> tuple[float | None, str | None, list[str]]:
+    """The time, the revision, and what is wrong with either. The frames are of use without them."""
+    recorded, revision, flaws = header.get("recorded"), header.get("revision"), []
+    if not (recorded is None or is_number(recorded)):
+        recorded = None
+        flaws.append("Its `recorded` is not a number of seconds since 1970, and is ignored.")
+    if not (revision is None or type(revision) in (str, int)):
+        revision = None
+        flaws.append("Its `revision` is neither text nor a whole number, and is ignored.")
+    return recorded, None if revision in (None, "") else str(revision), flaws
 
 
 def _game_of(header: dict[str, Any]) -> Game:

@@ -1,18 +1,22 @@
 """Every recording under a folder, made fit to be learned from together."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from mockingbird_ml.games.flight import is_vehicle
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem
+from mockingbird_ml.recordings.copies import find_copies
 from mockingbird_ml.recordings.demo import read_demo
 from mockingbird_ml.recordings.demo_actions import align_demos
+from mockingbird_ml.recordings.fingerprint import digest
 from mockingbird_ml.recordings.flight_log import read_flight
+from mockingbird_ml.recordings.order import has_known_time, mark_outdated, oldest_first, with_time
 from mockingbird_ml.recordings.ranges import beyond_range
 from mockingbird_ml.recordings.recording import Recording, some, unusable
 from mockingbird_ml.recordings.table import align_tables, read_table
@@ -34,7 +38,6 @@ LFS_POINTER = b"version https://git-lfs"
 class File(NamedTuple):
     name: str
     recordings: list[Recording]
-    modified: int = 0
     refusal: Problem | None = None  # whose sentence calls the file "it"
 
 
@@ -77,7 +80,7 @@ def usual_model_folder(data: Path) -> Path:
 def read_file(path: Path, name: str, game: Game | None = None) -> File:
     """The flights in one file with their flaws noted, or why there are none."""
     try:
-        modified = path.stat().st_mtime_ns
+        modified = path.stat().st_mtime
         with path.open("rb") as file:
             if file.read(len(LFS_POINTER)) == LFS_POINTER:
                 raise unusable("It is a Git LFS pointer, not the recording itself. Fetch it with `git lfs pull`.")
@@ -89,7 +92,7 @@ def read_file(path: Path, name: str, game: Game | None = None) -> File:
     except Problem as problem:
         return File(name, [], refusal=problem)
     flaws = (*recordings[0].flaws, *_unsound(recordings), *beyond_range(recordings))
-    return File(name, [replace(recording, name=name, flaws=flaws) for recording in recordings], modified)
+    return File(name, [with_time(replace(recording, name=name, flaws=flaws), modified) for recording in recordings])
 
 
 def read_files(data: Path, game: Game | None = None) -> list[File]:
@@ -99,8 +102,10 @@ def read_files(data: Path, game: Game | None = None) -> list[File]:
     ]
 
 
-def read_recordings(data: Path, warn: Callable[[str], None], game: Game | None = None) -> list[Recording]:
-    """Recordings of one game and course, all in the scale of the newest. A bad file is named and skipped."""
+def read_recordings(
+    data: Path, warn: Callable[[str], None], game: Game | None = None, first_seen: Mapping[str, float] | None = None
+) -> list[Recording]:
+    """Recordings of one game and course, as `bring_together` gives them. A bad file is named and skipped."""
     files = read_files(data, game)
     hopeless = all(file.refusal for file in files)
     _warn_of(files[1:] if hopeless else files, warn)
@@ -108,17 +113,54 @@ def read_recordings(data: Path, warn: Callable[[str], None], game: Game | None =
         name, refusal = files[0].name, files[0].refusal
         code = "newer_format" if refusal and refusal.code == "newer_format" else "no_flights"
         raise Problem(code, f"No recording in {data} can be used. {name}: {refusal}")
-    return bring_together(files, game)
+    return bring_together(files, warn, game, first_seen)
 
 
-def bring_together(files: list[File], game: Game | None = None) -> list[Recording]:
-    """The files' flights in one layout and one scale. Raises Problem if they do not belong together."""
+def bring_together(
+    files: list[File],
+    warn: Callable[[str], None],
+    game: Game | None = None,
+    first_seen: Mapping[str, float] | None = None,
+) -> list[Recording]:
+    """Each flight once, oldest first, in one layout and the newest scale. Raises Problem if they don't go together."""
     recordings = align_demos(align_tables([recording for file in files for recording in file.recordings]))
     _refuse_mixtures(recordings, game)
     refuse_mixed_units([file.recordings for file in files if file.recordings])
-    scaled = [file for file in files if file.recordings and file.recordings[0].scale]
-    newest = max(scaled, key=lambda file: (file.modified, file.name)).recordings[0].scale if scaled else None
-    return [recording.rescaled(newest) for recording in recordings]
+    if copies := find_copies(recordings):
+        warn(_of_copies(copies, recordings))
+    recordings = [replace(recording, digest=digest(recording)) for recording in recordings if recording not in copies]
+    recordings = mark_outdated(oldest_first(recordings, first_seen or {}))
+    if any(recording.outdated for recording in recordings):
+        warn(_of_outdated(recordings))
+    scaled = [recording for recording in recordings if recording.scale]
+    if len({recording.scale for recording in scaled}) > 1 and not has_known_time(scaled[-1]):
+        warn(
+            f"The logs differ in scale and state no time. {scaled[-1].name} is taken as the newest, so the pilots "
+            "expect its scale. If the game now uses another, record one more flight."
+        )
+    return [recording.rescaled(scaled[-1].scale if scaled else None) for recording in recordings]
+
+
+def unknown_times(recordings: list[Recording]) -> dict[str, float]:
+    """The modification times that their order may rest on: what to give as `first_seen` next time."""
+    undated = (recording for recording in recordings if not has_known_time(recording) and is_vehicle(recording.game))
+    return {recording.digest: recording.recorded or 0 for recording in undated}
+
+
+def _of_copies(copies: dict[Recording, Recording], recordings: list[Recording]) -> str:
+    in_use = {recording.name for recording in recordings if recording not in copies}
+    originals = {copy.name: original.name for copy, original in copies.items()}
+    named = (f"{'part of ' * (name in in_use)}{name} (as {originals[name]})" for name in sorted(originals))
+    return f"Each recording is used once, so these copies are left out: {some(named)}."
+
+
+def _of_outdated(recordings: list[Recording]) -> str:
+    current = next(recording for recording in reversed(recordings) if recording.human.any())
+    names = some(dict.fromkeys(recording.name for recording in recordings if recording.outdated))
+    use = "teach physics but no routes" if is_vehicle(current.game) else "are not learned from"
+    return (
+        f"These are of another revision of the course than the newest flight, {current.name}, so they {use}: {names}."
+    )
 
 
 def _warn_of(files: list[File], warn: Callable[[str], None]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import Literal
 
@@ -36,6 +37,14 @@ def unusable(why: str) -> Problem:
     return Problem("bad_recording", why)
 
 
+class Dated(IntEnum):
+    """Where a recording's time comes from. One that is better dated counts as newer, since its recorder is."""
+
+    BY_FILE = 0  # the modification time
+    BY_NAME = 1
+    BY_HEADER = 2
+
+
 @dataclass(frozen=True, eq=False)
 class Recording:
     """Frame t holds what the player saw, and the controls applied from then until frame t + 1."""
@@ -51,6 +60,11 @@ class Recording:
     name: str = ""
     flaws: tuple[str, ...] = ()  # sentences on what the reader had to leave out
     explained_gaps: int = 0  # frames that the reader made NaN, and that its flaws account for
+    recorded: float | None = None  # seconds since 1970, UTC
+    dated: Dated = Dated.BY_HEADER
+    revision: str | None = None  # of the course
+    outdated: bool = False  # the course has been revised since, so this teaches physics but no routes
+    digest: str = ""  # of the recording as it was read, before any change of scale
 
     def __post_init__(self) -> None:
         if not (is_number(self.tick) and SHORTEST_TICK <= self.tick <= LONGEST_TICK):
@@ -72,8 +86,8 @@ class Recording:
 
     @cached_property
     def exemplary(self) -> Bools:
-        """The frames that show what to do: the player's own, sound, and not leading into a plane crash."""
-        exemplary = self.human & self.finite
+        """The frames that show what to do: the player's own, sound, up to date, and not leading into a crash."""
+        exemplary = self.human & self.finite & (not self.outdated)
         if self.ending == "crash" and is_vehicle(self.game):
             exemplary[-max(round(RUN_UP_SECONDS / self.tick), 1) :] = False
         return exemplary

@@ -74,7 +74,7 @@ def _contents(found: Study) -> dict[str, Any]:
     asked = offline_eval(pilot, found.flights, obediences) if pilot and not sorties and not found.too_little else None
     places = crash_sites(found.flights) if found.flying else []
     places = [*gaps(school.atlas), *places, *close_calls(school.atlas)] if school else places
-    exams = np.array(found.about.get("exams", []), float).reshape(-1, 2)
+    exams = np.array(found.record.exams, float).reshape(-1, 2)
     return {
         "version": __version__,
         "study": found,

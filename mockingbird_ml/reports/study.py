@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mockingbird_ml.games.agents import recorded_agent
 from mockingbird_ml.games.files import load_game
@@ -17,7 +17,9 @@ from mockingbird_ml.recordings import Recording, fingerprint, too_little
 from mockingbird_ml.recordings.table import UNNAMED_GAME
 from mockingbird_ml.reports.summary import Survey, survey
 from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.runtime.record import Forecast, TrainingRecord
 from mockingbird_ml.store.checkpoints import Checkpoint, newest_checkpoint, no_model
+from mockingbird_ml.store.first_seen import read_first_seen
 
 if TYPE_CHECKING:
     from mockingbird_ml.flight.school import School
@@ -47,13 +49,16 @@ class Study:
         return too_little(self.flights) is not None
 
     @property
-    def about(self) -> dict[str, Any]:
-        """The trainer's notes."""
-        return self.checkpoint.pilot.about if self.checkpoint else {}
+    def record(self) -> TrainingRecord:
+        return self.checkpoint.pilot.record if self.checkpoint else TrainingRecord()
+
+    @property
+    def forecast(self) -> Forecast:
+        return self.record.forecast or Forecast("")
 
     @property
     def practised(self) -> bool:
-        return self.about.get("method") in ("table", "network")
+        return self.record.practised
 
     @property
     def pilot(self) -> Pilot | None:
@@ -63,7 +68,7 @@ class Study:
     @cached_property
     def outdated(self) -> bool:
         """Whether the model was cloned from other recordings than these."""
-        learned = self.about.get("recordings")
+        learned = self.record.recordings
         return bool(self.flights and learned) and learned != fingerprint(self.flights)
 
     @property
@@ -81,12 +86,12 @@ def study(data: Path | None, model: Path, game_file: str | None) -> Study:
     game = load_game(game_file) if game_file else None
     found = Survey([], None, [], [])
     try:
-        found = survey(data, game) if data else found
+        found = survey(data, game, read_first_seen(model)) if data else found
     except Problem as problem:
         if not (checkpoint and data and data.is_dir() and problem.code == "no_flights"):
             raise
     if data and checkpoint and game is None and _may_need_its_game(checkpoint.pilot, found):
-        again = survey(data, checkpoint.pilot.game)
+        again = survey(data, checkpoint.pilot.game, read_first_seen(model))
         if again.game:
             found, game_file = again, "YOUR_GAME.toml"
     school, unfit = _fit(found.flights) if found.game and is_vehicle(found.game) else (None, None)

@@ -1,8 +1,8 @@
-"""What each recording holds, as plain values. It needs NumPy alone."""
+"""What each recording or pilot holds, as plain values. It needs NumPy alone."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import Recording
 from mockingbird_ml.recordings.folder import bring_together, read_files
+from mockingbird_ml.store.checkpoints import Checkpoint
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,33 @@ class Survey:
     flights: list[Recording]  # as training gets them; none if there is no `game`
 
 
-def survey(data: Path, game: Game | None = None) -> Survey:
+@dataclass(frozen=True)
+class PilotSummary:
+    model: int  # the checkpoint's number
+    name: str | None
+    game: str
+    course: str | None
+    lap_seconds: float | None
+    method: str
+    complete: bool
+    forecast: str | None
+
+
+def summarise_pilot(checkpoint: Checkpoint) -> PilotSummary:
+    pilot, record = checkpoint.pilot, checkpoint.pilot.record
+    return PilotSummary(
+        model=checkpoint.number,
+        name=pilot.name,
+        game=pilot.game.name,
+        course=pilot.course,
+        lap_seconds=pilot.lap_seconds,
+        method=record.method,
+        complete=record.complete,
+        forecast=record.forecast.message if record.forecast else None,
+    )
+
+
+def survey(data: Path, game: Game | None = None, first_seen: Mapping[str, float] | None = None) -> Survey:
     """Raises Problem only if there is no file to look at."""
     files = read_files(data, game)
     summaries = [
@@ -58,12 +85,13 @@ def survey(data: Path, game: Game | None = None) -> Survey:
     ]
     if all(file.refusal for file in files):
         return Survey(summaries, None, ["None of the recordings can be used."], [])
+    problems: list[str] = []
     try:
-        together = bring_together(files, game)
+        together = bring_together(files, problems.append, game, first_seen)
     except Problem as problem:
         return Survey(summaries, None, [str(problem)], [])
     unused = [use.name for use in control_use(together) if not use.moved and len(use.values) > 1]
-    problems = [f"The player never moved {', '.join(unused)}, so the pilots won't either."] if unused else []
+    problems += [f"The player never moved {', '.join(unused)}, so the pilots won't either."] if unused else []
     return Survey(summaries, together[0].game, problems, together)
 
 

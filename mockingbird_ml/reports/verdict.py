@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from mockingbird_ml.reports.study import Study
+from mockingbird_ml.runtime.record import PracticeFigures
 
 if TYPE_CHECKING:
     from mockingbird_ml.reports.places import Place
@@ -37,7 +38,7 @@ def judge(study: Study, sortie: Sortie | None, places: list[Place]) -> Verdict:
         return obstacle
     if study.practised:
         return _of_practice(study)
-    if "finished" in study.about.get("forecast", {}):
+    if "finished" in study.forecast.figures:
         return _of_recovery(study, sortie, has_gap)
     return _of_plain_flying(study, sortie) if study.flying else _of_cloning(study)
 
@@ -83,7 +84,7 @@ def _with_the_model(study: Study, has_gap: bool) -> Verdict | None:
         )
         steps = ["Train again, so that the pilots know these recordings."]
         return Verdict("fair", "This model was trained on other recordings.", reason, steps, _train(study))
-    if not study.practised and not study.about.get("complete"):
+    if not study.practised and not study.record.complete:
         reason = "This checkpoint is from part of the way through, so the pilots are not yet as good as they will be."
         steps = ["Train again. It carries on from where it stopped."]
         return Verdict("neutral", "Training has not finished.", reason, steps, _train(study))
@@ -91,26 +92,26 @@ def _with_the_model(study: Study, has_gap: bool) -> Verdict | None:
 
 
 def _of_practice(study: Study) -> Verdict:
-    about = study.about
-    practice = f"after {about.get('steps', 0):,} steps of practice"
-    if "reward_per_life" not in about:
+    figures = study.record.practice or PracticeFigures(0)
+    practice = f"after {figures.steps:,} steps of practice"
+    if figures.reward_per_life is None:
         reason = f"It was published {practice}, only so that there is something to serve."
         return Verdict("neutral", "This agent has not passed an exam yet.", reason, ["Let it practise for longer."])
-    headline = f"This agent earns {about['reward_per_life']:,.6g} a life."
+    headline = f"This agent earns {figures.reward_per_life:,.6g} a life."
     reason = f"That was its mean reward in the last exam that it passed, {practice}. Only you can say if it is enough."
     steps = ["Watch it in your game. If it falls short, let it practise on: a new agent has to pass an exam first."]
     return Verdict("neutral", headline, reason, steps)
 
 
 def _of_recovery(study: Study, sortie: Sortie | None, has_gap: bool) -> Verdict:
-    told = study.about["forecast"]
-    headline, _, reason = told["message"].partition(": ")
+    told = study.forecast
+    headline, _, reason = told.message.partition(": ")
     headline, reason = (f"{headline}.", f"{reason[0].upper()}{reason[1:]}") if reason else (headline, "")
-    if told["advice"] or told["finished"] < FLY_WELL:
+    if told.advice or told.figures["finished"] < FLY_WELL:
         if has_gap:
             reason += " They have to cross air that the player never flew through, marked as a gap on the map."
-        steps = told["advice"] or ["Record another full lap."]
-        tone: Tone = "fair" if told["finished"] >= FLY_FAIRLY else "poor"
+        steps = told.advice or ["Record another full lap."]
+        tone: Tone = "fair" if told.figures["finished"] >= FLY_FAIRLY else "poor"
         return Verdict(tone, headline, reason, [*steps, "Then train again."], _train(study))
     if sortie and sortie.kept < FLY_FAIRLY * len(sortie.paths):
         reason = f"Training expected them to fly well, but {len(sortie.lost_at)} of {len(sortie.paths)} got lost here."
@@ -137,9 +138,9 @@ def _of_plain_flying(study: Study, sortie: Sortie | None) -> Verdict:
 
 
 def _of_cloning(study: Study) -> Verdict:
-    told = study.about.get("forecast", {})
-    reason = told.get("message", "")
-    if advice := told.get("advice"):
+    told = study.forecast
+    reason = told.message
+    if advice := told.advice:
         return Verdict("poor", "The pilots have learned little.", reason, [*advice, "Then train again."], _train(study))
     steps = ["Try them in your game. Where they go wrong, record yourself getting out of that spot, and train again."]
     return Verdict("good", "The pilots have learned from the player.", reason, steps)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.runtime.obedience import AS_LEARNED
+from mockingbird_ml.runtime.record import TrainingRecord
 
 
 class Policy(Protocol):
@@ -34,11 +35,14 @@ class Pilot:
     scale: Scale | None = None  # that the policy expects its observations in
     obedience: float = AS_LEARNED  # unless the game asks for another
     dithered: bool = False  # draws are spread evenly over time; only for scores that are sums over the controls
-    about: dict[str, Any] = field(default_factory=dict)  # the trainer's notes, which serving never reads
+    name: str | None = None  # for people, such as that of the player
+    course: str | None = None  # that it was trained on
+    lap_seconds: float | None = None  # on that course
+    record: TrainingRecord = field(default_factory=TrainingRecord)
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.obedience, int | float) and self.obedience >= 1 and isinstance(self.about, dict)):
-            raise ValueError("the obedience or the notes are wrong")
+        if not (isinstance(self.obedience, int | float) and self.obedience >= 1):
+            raise ValueError("the obedience must be at least 1")
         obs = np.zeros((1, len(self.game.features)), FLOAT32)
         outputs = self.policy.outputs(obs, self.blank_memory(1), np.random.default_rng(0))
         if outputs.shape != (1, self.game.output_count) or outputs.dtype != FLOAT32 or not np.isfinite(outputs).all():

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.store.checkpoints import Checkpoint, checkpoint_files, read_pilot
+from mockingbird_ml.store.checkpoints import Checkpoint, checkpoint_files
+from mockingbird_ml.store.pilot_file import read_pilot
 
 SECONDS_BETWEEN_LOOKS = 0.1
 

@@ -1,59 +1,57 @@
 """Files of plain values and arrays, with a version and a checksum. Reading one never runs code."""
 
-import os
+import math
 import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgpack
 import numpy as np
 
-from mockingbird_ml.problems import Problem, writing_to
+from mockingbird_ml.problems import Problem
+from mockingbird_ml.store.atomic import write_whole
 
-VERSION = 1
+Contents = dict[str, Any]
+
 LARGEST_FILE = 2**30
 ARRAY = 1  # the msgpack extension type: [dtype, shape, bytes]
 DTYPES = ("<f4", "<i4")
+LARGEST_EMPTY = 2**16
+"""An empty array takes no room in a file, however long its other sides are."""
 
 
-def write_archive(path: Path, kind: str, contents: dict[str, Any]) -> None:
-    """Whole or not at all: the file gets its name only when it is on the disk."""
+def write_archive(path: Path, kind: str, contents: Contents, version: int = 1) -> None:
     body = msgpack.packb(contents, default=_pack_array, unicode_errors="replace")
-    data = msgpack.packb({"format": kind, "version": VERSION, "crc32": zlib.crc32(body), "contents": body})
-    partial = path.with_suffix(".partial")
-    with writing_to(path.parent):
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    write_whole(path, msgpack.packb({"format": kind, "version": version, "crc32": zlib.crc32(body), "contents": body}))
 
 
-def read_archive(path: Path, kind: str) -> dict[str, Any]:
-    """Raises Problem: `newer_format`, `unreadable` (which may pass) or `damaged`."""
+def read_archive(path: Path, kind: str, migrations: Sequence[Callable[[Contents], Contents]] = ()) -> Contents:
+    """The first migration turns version 1 into 2. Raises Problem: `newer_format`, `unreadable`, `damaged`."""
     try:
         if path.stat().st_size > LARGEST_FILE or not path.is_file():
             raise ValueError
         wrapper = _unpack(path.read_bytes())
-        if wrapper["format"] != kind:
+        if wrapper["format"] != kind or wrapper["version"] < 1:
             raise ValueError
-        if wrapper["version"] > VERSION:
+        if wrapper["version"] > len(migrations) + 1:
             raise Problem("newer_format", f"{path} was written by a newer Mockingbird. Update this one.")
         if zlib.crc32(wrapper["contents"]) != wrapper["crc32"]:
             raise ValueError
-        return dict(_unpack(wrapper["contents"]))
+        contents = dict(_unpack(wrapper["contents"]))
+        for migrate in migrations[wrapper["version"] - 1 :]:
+            contents = migrate(contents)
+        return contents
     except OSError as error:
         raise Problem("unreadable", f"{path} cannot be read ({error.strerror}). Check who may open it.") from None
-    except (ValueError, TypeError, LookupError, MemoryError, msgpack.UnpackException):
+    except MemoryError:
+        raise Problem("unreadable", f"There is too little memory to open {path}. Close other programs.") from None
+    except (ValueError, TypeError, LookupError, msgpack.UnpackException):
         raise damaged(path) from None
 
 
 def damaged(path: Path) -> Problem:
-    return Problem("damaged", f"{path} is damaged. Train again to replace it.")
+    return Problem("damaged", f"{path} is damaged, or is not a pilot. Copy it afresh, or train again.")
 
 
 def _unpack(data: bytes) -> Any:
@@ -70,6 +68,6 @@ def _unpack_array(code: int, data: bytes) -> np.ndarray[Any, Any]:
     if code != ARRAY or dtype not in DTYPES:
         raise ValueError
     array = np.frombuffer(values, dtype).reshape(shape)  # a view, so a declared size reserves nothing
-    if not np.isfinite(array).all():
+    if not np.isfinite(array).all() or (not array.size and math.prod(filter(None, array.shape)) > LARGEST_EMPTY):
         raise ValueError
     return array

@@ -1,16 +1,20 @@
 """A model folder in the hands of one trainer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import filelock
 
+from mockingbird_ml.games.game import Game
+from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem, writing_to
+from mockingbird_ml.recordings.table import UNNAMED_GAME
 from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.store.archive import read_archive, write_archive
-from mockingbird_ml.store.checkpoints import Checkpoint, newest_checkpoint, publish
+from mockingbird_ml.store.checkpoints import Checkpoint, numbered_files, publish
+from mockingbird_ml.store.pilot_file import read_pilot
 
 RESUME_FORMAT = "mockingbird-resume"
 
@@ -18,17 +22,28 @@ RESUME_FORMAT = "mockingbird-resume"
 class ModelFolder:
     """`published` is what `serve` uses. A `job` names a piece of work, so that only the same work is resumed."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.published = newest_checkpoint(folder, _refuse_newer)
+    def __init__(self, folder: Path, published: Checkpoint | None, warn: Callable[[str], object]) -> None:
+        self.folder, self.published, self._warn = folder, published, warn
         self._resume_file = folder / "training.resume"
+        self._warned = False
 
     def publish(self, pilot: Pilot) -> int:
         self.published = Checkpoint(publish(self.folder, pilot), pilot)
         return self.published.number
 
     def save_progress(self, job: str, progress: dict[str, Any]) -> None:
-        write_archive(self._resume_file, RESUME_FORMAT, {"job": job, "progress": progress})
+        with self.sparing_the_run():
+            write_archive(self._resume_file, RESUME_FORMAT, {"job": job, "progress": progress})
+
+    @contextmanager
+    def sparing_the_run(self) -> Iterator[None]:
+        """A resume file that cannot be saved costs only time, so it gets one warning, and the work goes on."""
+        try:
+            yield
+        except Problem as problem:
+            if not self._warned:
+                self._warn(f"Progress could not be saved, so a stop now would lose it. {problem}")
+            self._warned = True
 
     def saved_progress(self, job: str) -> dict[str, Any] | None:
         with suppress(Problem):  # starting over loses nothing but time
@@ -43,10 +58,14 @@ class ModelFolder:
 
 
 @contextmanager
-def open_model_folder(folder: Path) -> Iterator[ModelFolder]:
+def open_model_folder(
+    folder: Path, game: Game, *, practising: bool, warn: Callable[[str], object]
+) -> Iterator[ModelFolder]:
     """The system frees the lock when its holder ends, so a killed trainer never blocks the next."""
     lock = filelock.FileLock(folder / "training.lock", blocking=False)
     with writing_to(folder):
+        if folder.is_file():
+            raise Problem("cannot_write", f"{folder} is a file, and training needs a folder. Give --model a folder.")
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()
@@ -55,12 +74,38 @@ def open_model_folder(folder: Path) -> Iterator[ModelFolder]:
                 "busy", f"The model folder {folder} is busy: another training is running. Wait for it, or stop it."
             ) from None
     try:
-        yield ModelFolder(folder)
+        yield ModelFolder(folder, _published(folder, game, practising, warn), warn)
     finally:
         lock.release()
 
 
-def _refuse_newer(problem: Problem) -> None:
-    """Publishing would in time delete checkpoints that a newer program can open."""
-    if problem.code == "newer_format":
-        raise problem
+def _published(folder: Path, game: Game, practising: bool, warn: Callable[[str], object]) -> Checkpoint | None:
+    """The newest that opens. Publishing in time deletes the others, so any that this work cannot remake is refused."""
+    newest = None
+    for number, path in numbered_files(folder):
+        try:
+            pilot = read_pilot(path)
+        except Problem as problem:
+            if problem.code == "newer_format":
+                raise
+            if newest is None:
+                warn(f"Skipped a checkpoint. {problem}")
+            continue
+        _refuse_other_work(path, pilot, game, practising)
+        newest = newest or Checkpoint(number, pilot)
+    return newest
+
+
+def _refuse_other_work(path: Path, pilot: Pilot, game: Game, practising: bool) -> None:
+    advice = "Give --model a folder of its own, or move that one's files away."
+    if (differs := difference(pilot.game, game)) and (practising or not _is_revised(pilot.game, game)):
+        raise Problem("mixed_games", f"{path} is a pilot for another game, {pilot.game.name!r}: {differs}. {advice}")
+    if pilot.record.cloned if practising else pilot.record.practised:
+        made_by, this = ("train", "practice") if practising else ("practice", "train")
+        raise Problem("mixed_methods", f"{path} was made by `{made_by}`, and `{this}` would replace it. {advice}")
+
+
+def _is_revised(old: Game, new: Game) -> bool:
+    """Whether it is one game that has gained or lost features, or whose controls its recordings now show otherwise."""
+    before, now = set(old.feature_names), set(new.feature_names)
+    return (old.name == new.name or UNNAMED_GAME in (old.name, new.name)) and (before <= now or now <= before)

@@ -3,22 +3,23 @@
 import hashlib
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mockingbird_ml import __version__
-from mockingbird_ml.games.flight import Scale, is_vehicle
+from mockingbird_ml.games.flight import is_vehicle
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.protocol.stdio import hushed_stderr
-from mockingbird_ml.recordings import Recording, fingerprint, read_recordings, too_little
+from mockingbird_ml.recordings import Recording, fingerprint, read_recordings, too_little, unknown_times
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.runtime.record import Forecast, TrainingRecord
 from mockingbird_ml.store.checkpoints import newest_checkpoint
+from mockingbird_ml.store.first_seen import add_first_seen, read_first_seen
 from mockingbird_ml.store.model_folder import ModelFolder, open_model_folder
 from mockingbird_ml.training.learner import Learner, round_ends
 from mockingbird_ml.training.method import Method
@@ -36,33 +37,36 @@ class Training:
     seed: int = 0
     tell: Callable[[Message], None] = lambda event: None
     stop: threading.Event = field(default_factory=threading.Event)
+    name: str | None = None  # of the pilot
     _model_folder: ModelFolder | None = field(default=None, init=False)
 
     def run(self) -> Message:
         self._progress(0.0, "Reading the recordings")
-        recordings = read_recordings(self.data, self._warn, self.game)
+        recordings = read_recordings(self.data, self._warn, self.game, read_first_seen(self.model))
         if problem := too_little(recordings):
             raise problem
         game = self.game or recordings[0].game
         wanted = self.method or ("recovery" if is_vehicle(game) else "plain")
-        notes = {"recordings": fingerprint(recordings)}
-        # The job's name changes whenever training could come out differently.
-        notes["job"] = hashlib.sha256(repr((notes, __version__, wanted, self.seed, game)).encode()).hexdigest()
-        with open_model_folder(self.model) as model_folder:
+        learned = fingerprint(recordings)
+        job = hashlib.sha256(repr((learned, __version__, wanted, self.seed, game)).encode()).hexdigest()
+        with open_model_folder(self.model, game, practising=False, warn=self._warn) as model_folder:
             self._model_folder = model_folder
-            about = model_folder.published.pilot.about if model_folder.published else {}
-            if about.get("job") == notes["job"] and about.get("complete"):
-                self._announce(about)
+            add_first_seen(self.model, unknown_times(recordings))
+            served = model_folder.published and model_folder.published.pilot
+            if served and served.record.job == job and served.record.complete:
+                if self.name and self.name != served.name:
+                    self._publish(model_folder, replace(served, name=self.name))
+                self._announce(served.record)
                 return self._done("There is nothing new to learn: the pilots already know these recordings.")
             self._progress(0.05, "Studying the recordings")
-            method = self._prepare(wanted, recordings)
-            scale = next((recording.scale for recording in recordings if recording.scale), None)
+            method, fell_back = self._prepare(wanted, recordings)
+            record = TrainingRecord(method.name, job, learned, fell_back=fell_back)
             with hushed_stderr():
-                finished = not self.stop.is_set() and self._learn(method, game, scale, model_folder, notes)
+                finished = not self.stop.is_set() and self._learn(method, game, recordings, model_folder, record)
             if not finished:
                 return self.stopped()
             assert model_folder.published
-            self._announce(model_folder.published.pilot.about)
+            self._announce(model_folder.published.pilot.record)
             self._progress(1.0, "Done")
             return self._done(f"Learned from {_amount(recordings)}.")
 
@@ -70,9 +74,10 @@ class Training:
         """The last event of a run that was asked to stop. Any thread may call it."""
         return self._done("Training stopped. It will carry on from here next time.", stopped=True)
 
-    def _prepare(self, method: str, recordings: list[Recording]) -> Method:
+    def _prepare(self, method: str, recordings: list[Recording]) -> tuple[Method, str | None]:
+        """The method, and why the physics could not be fitted if that is why it is plain cloning."""
         if method == "plain":
-            return Plain(recordings, self.seed)
+            return Plain(recordings, self.seed), None
         if not is_vehicle(recordings[0].game):
             raise Problem("bad_method", "Teaching recovery needs the flight game's 25 features. Use --method plain.")
         # SciPy is slow to import, and a run with nothing new to learn should end at once.
@@ -80,24 +85,27 @@ class Training:
         from mockingbird_ml.training.recovery import Recovery
 
         try:
-            return Recovery(recordings, self.seed)
+            return Recovery(recordings, self.seed), None
         except Unfit as reason:
-            self._warn(
-                f"The game's physics could not be fitted, because {reason}. The pilots only copy the recorded frames, "
-                "and may crash. Check what the game records, or record a longer flight that uses every control."
-            )
-            return Plain(recordings, self.seed)
+            return Plain(recordings, self.seed), str(reason)
 
     def _learn(
-        self, method: Method, game: Game, scale: Scale | None, model_folder: ModelFolder, notes: dict[str, str]
+        self, method: Method, game: Game, recordings: list[Recording], model_folder: ModelFolder, record: TrainingRecord
     ) -> bool:
         """Whether it got to the end."""
-        job = f"{notes['job']} {method.schedule} {method.lessons.inputs.shape}"  # saved progress must fit this learner
+        job = f"{record.job} {method.schedule} {method.lessons.inputs.shape}"  # saved progress must fit this learner
 
-        def publish(network: Network, **more: Any) -> None:
-            about = notes | {"method": method.name, "exams": exams} | more
-            pilot = Pilot(game, method.policy(network), scale, dithered=method.dithered, about=about)
-            self.tell({"type": "checkpoint", "model": model_folder.publish(pilot)})
+        def publish(network: Network, forecast: Forecast | None = None) -> None:
+            pilot = Pilot(
+                game,
+                method.policy(network),
+                scale=next((recording.scale for recording in recordings if recording.scale), None),
+                dithered=method.dithered,
+                name=self.name,
+                course=next((recording.course for recording in recordings if recording.course), None),
+                record=replace(record, complete=forecast is not None, exams=exams, forecast=forecast),
+            )
+            self._publish(model_folder, pilot)
 
         def save_progress() -> None:
             progress = {"step": step, "state": learner.state(), "exams": exams, "best": [best.weights, best.biases]}
@@ -113,7 +121,7 @@ class Training:
             step, exams, best = saved["step"], saved["exams"], Network(*saved["best"])
             self._progress(_share_done(step, full_round), f"Resuming from step {step:,}")
         # Players may watch the first pilots learn, but pilots from earlier work stay until the new ones are ready.
-        on_show = not model_folder.published or model_folder.published.pilot.about.get("job") == notes["job"]
+        on_show = not model_folder.published or model_folder.published.pilot.record.job == record.job
 
         while True:
             if self.stop.is_set():
@@ -138,17 +146,27 @@ class Training:
                 break
             save_progress()
             if on_show and rounds_since_best == 0:
-                publish(best, complete=False)
+                publish(best)
 
         verdict = method.verdict(best)
-        publish(best, complete=True, forecast=verdict.figures | {"message": verdict.message, "advice": verdict.advice})
+        publish(best, Forecast(verdict.message, verdict.advice, verdict.figures))
         model_folder.discard_progress()
         return True
 
-    def _announce(self, about: dict[str, Any]) -> None:
-        for advice in about["forecast"]["advice"]:
-            self._warn(advice)
-        self.tell({"type": "forecast"} | about["forecast"])
+    def _publish(self, model_folder: ModelFolder, pilot: Pilot) -> None:
+        self.tell({"type": "checkpoint", "model": model_folder.publish(pilot)})
+
+    def _announce(self, record: TrainingRecord) -> None:
+        if record.fell_back:
+            self._warn(
+                f"The game's physics could not be fitted, because {record.fell_back}. The pilots only copy the "
+                "recorded frames, and may crash. Check what the game records, or record a longer flight that uses "
+                "every control."
+            )
+        if told := record.forecast:
+            for advice in told.advice:
+                self._warn(advice)
+            self.tell({"type": "forecast", **told.figures, "message": told.message, "advice": told.advice})
 
     def _progress(self, fraction: float, message: str) -> None:
         self.tell({"type": "progress", "fraction": fraction, "message": message})

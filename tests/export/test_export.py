@@ -20,7 +20,8 @@ from mockingbird_ml.runtime.window import Window
 from mockingbird_ml.sandbox.judge import judge
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import WORLDS
-from mockingbird_ml.store.checkpoints import PARTS, publish, require_checkpoint
+from mockingbird_ml.store import layout
+from mockingbird_ml.store.checkpoints import publish, require_checkpoint
 from mockingbird_ml.training.backend import load_keras
 from tests.processes import Child, run
 from tests.recordings.samples import PADDLE
@@ -86,7 +87,7 @@ def fork(tmp_path_factory):
 
 
 def test_every_kind_of_policy_can_be_exported():
-    assert set(EXPORTERS) == {part for part in PARTS.values() if hasattr(part, "outputs")}
+    assert set(EXPORTERS) == set(layout.POLICIES.values())
 
 
 @pytest.mark.parametrize("kind", POLICIES)
@@ -187,7 +188,7 @@ def test_the_keras_file_gives_the_networks_scores(tmp_path):
     ("policy", "out", "options", "cause"),
     [
         (None, "a.onnx", [], "no trained pilot"),
-        ("network", "a.flight", [], ".onnx or .keras"),
+        ("network", "a.flight", [], ".onnx, .keras or .pilot"),
         ("network", "a.onnx", ["--as-recorded"], "not trained on .demo"),
         ("network", "000001.pilot/a.onnx", [], "Cannot write"),
         ("table", "a.keras", [], "Q table"),

@@ -14,7 +14,8 @@ from unittest.mock import patch
 import numpy as np
 
 from mockingbird_ml.recordings import read_recordings
-from mockingbird_ml.store.checkpoints import publish, read_pilot
+from mockingbird_ml.store.checkpoints import publish
+from mockingbird_ml.store.pilot_file import read_pilot
 from tests import processes
 from tests.faults.rig import Practice, copy_of, is_sentence, newest_file, newest_number, traffic
 from tests.processes import run

@@ -11,9 +11,11 @@ from dataclasses import replace
 import msgpack
 
 from mockingbird_ml.practice import session
+from mockingbird_ml.runtime.record import TrainingRecord
 from mockingbird_ml.sandbox.flappy.birds import Birds
 from mockingbird_ml.store.archive import read_archive
-from mockingbird_ml.store.checkpoints import publish, read_pilot
+from mockingbird_ml.store.checkpoints import publish
+from mockingbird_ml.store.pilot_file import read_pilot
 from mockingbird_ml.training import model_folder
 from tests.faults.rig import Practice, copy_of, newest_file, newest_number, traffic, wait_until
 from tests.processes import PATIENCE, Child
@@ -25,18 +27,18 @@ MOMENTS = ("by the clock", "at work", "at a write")
 def train_kills(stock, folder, size, seed):
     """First training and retraining take turns. Each must end with the very pilot that an unbroken run makes."""
     rng, counts = random.Random(seed), Counter()
-    unbroken = _mind(stock.trained)
+    unbroken = _policy(stock.trained)
     while counts["kills"] < size:
         model = folder / f"model-{counts['trainings finished']}"
         if counts["trainings finished"] % 2:
-            publish(model, replace(read_pilot(newest_file(stock.trained)), about={}))
+            publish(model, replace(read_pilot(newest_file(stock.trained)), record=TrainingRecord()))
         with traffic(model, stock.planes) as game:
             finished = False
             while not finished:
                 moment = MOMENTS[(counts["kills"] + 1) % 3] if counts["kills"] < size else None
                 finished = _train_once(stock, model, moment, rng, counts)
             game.wait_for(newest_number(model))
-        assert _mind(model) == unbroken
+        assert _policy(model) == unbroken
         assert not list(model.glob("*.partial"))
         counts.update({"trainings finished": 1, "requests": len(game.models)})
     return dict(counts)
@@ -146,5 +148,5 @@ def _parts(model):
     return parts
 
 
-def _mind(model):
-    return msgpack.unpackb(msgpack.unpackb(newest_file(model).read_bytes())["contents"])["mind"]
+def _policy(model):
+    return msgpack.unpackb(msgpack.unpackb(newest_file(model).read_bytes())["contents"])["policy"]

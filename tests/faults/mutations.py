@@ -39,6 +39,7 @@ from tests.faults.mutator import ODD_FLOATS, mutated
 from tests.faults.rig import is_sentence, newest_file
 from tests.recordings.samples import paddle
 from tests.recordings.test_fuzz import mangle
+from tests.test_stored import V1
 
 HOP = Game("hop", tuple(Feature(name, 0.0, 1.0, 4) for name in "ab"), (*FLAPPY.controls, Control("turn", (-1, 0, 1))))
 
@@ -109,7 +110,7 @@ def acts(stock, folder, rng):
 
 def steps(stock, folder, rng):
     settings = replace(DEFAULTS["table"], learn_from=0, burn_in=0, memory=10_000)
-    session = Session(HOP, "table", settings, ModelFolder(folder), 0)
+    session = Session(HOP, "table", settings, ModelFolder(folder, None, print), 0)
     seed = {"type": "step", "id": 1, "obs": np.float32([0.1, 0.7, 0.4, 0.2]).tobytes()}
     seeds = [seed | {"rewards": [1.0, -5], "ended": ended} for ended in ([0, 0], [2, 1])]
     return lambda: _converse(lambda request: session.step(*session.read(request)), HOP, rng.choice(seeds), rng)
@@ -167,13 +168,17 @@ def checkpoints(stock, folder, rng):
     table.values[:] = np.random.default_rng(0).normal(size=table.values.shape)
     publish(folder, Pilot(HOP, table, obedience=BEST_ACTION))
     path = newest_file(folder)
-    files = [newest_file(model).read_bytes() for model in (stock.trained, stock.network, folder)]
+    files = [newest_file(model).read_bytes() for model in (stock.trained, stock.network, folder, V1 / "recovery")]
     seeds = [(file, msgpack.unpackb(msgpack.unpackb(file)["contents"])) for file in files]
 
     def attempt():
         file, contents = rng.choice(seeds)
         # Only a file whose checksum is right gets as far as the checks of what is in it.
-        path.write_bytes(mangle(file, rng) if rng.random() < 0.1 else with_checksum(mutated([contents], rng)))
+        path.write_bytes(
+            mangle(file, rng)
+            if rng.random() < 0.1
+            else with_checksum(mutated([contents], rng), msgpack.unpackb(file)["version"])
+        )
         service, game = _service(folder)
         spread = np.random.default_rng(0).normal(size=(16, len(game.features))) * np.logspace(-2, 11, 16)[:, None]
         obs = stock.planes if len(game.features) == stock.planes.shape[1] else spread * 0
@@ -185,8 +190,10 @@ def checkpoints(stock, folder, rng):
     return attempt
 
 
-def with_checksum(body):
-    return msgpack.packb({"format": "mockingbird-pilot", "version": 1, "crc32": zlib.crc32(body), "contents": body})
+def with_checksum(body, version=2):
+    return msgpack.packb(
+        {"format": "mockingbird-pilot", "version": version, "crc32": zlib.crc32(body), "contents": body}
+    )
 
 
 def _service(model):

@@ -51,7 +51,7 @@ def _with_a_change(parent, rng):
     keys = list(parent) if isinstance(parent, dict) else range(len(parent))
     if not keys:
         return parent
-    key = "mind" if "mind" in keys and rng.random() < 0.6 else rng.choice(keys)
+    key = "policy" if "policy" in keys and rng.random() < 0.6 else rng.choice(keys)
     value, chance = parent[key], rng.random()
     if chance < 0.85 and isinstance(value, dict | list):
         parent[key] = _with_a_change(value, rng)

@@ -11,7 +11,8 @@ import numpy as np
 from mockingbird_ml.sandbox.flappy.birds import Birds
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import WORLDS
-from mockingbird_ml.store.checkpoints import checkpoint_files, read_pilot
+from mockingbird_ml.store.checkpoints import checkpoint_files
+from mockingbird_ml.store.pilot_file import read_pilot
 from tests.processes import PATIENCE, Child, run
 
 

@@ -7,7 +7,8 @@ import msgpack
 import numpy as np
 import psutil
 
-from mockingbird_ml.store.checkpoints import publish, read_pilot
+from mockingbird_ml.store.checkpoints import publish
+from mockingbird_ml.store.pilot_file import read_pilot
 from tests.faults.rig import copy_of, newest_file, wait_until
 from tests.processes import PROGRAM, frame
 

@@ -40,7 +40,7 @@ def test_a_small_checkpoint_that_would_take_gigabytes_is_passed_over(stock, tmp_
     model = copy_of(stock.trained, tmp_path / "model")
     sound = newest_number(model)
     contents = msgpack.unpackb(msgpack.unpackb(newest_file(model).read_bytes())["contents"])
-    contents["mind"] = {
+    contents["policy"] = {
         "part": "network",
         "weights": [zeros(*shape) for shape in pairwise([25, *sizes, 54])],
         "biases": [zeros(size) for size in [*biases, 54]],

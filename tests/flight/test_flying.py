@@ -60,7 +60,7 @@ def test_pilots_fly_like_the_player_from_rough_starts(name, seed, tmp_path):
     verdict = fly(WORLDS[name], pilot, rough=True)
     assert verdict.ok, verdict.faults
     assert verdict.pilots.crashed <= verdict.player.crashed
-    assert pilot.about["forecast"]["finished"] > 0.9
+    assert pilot.record.forecast.figures["finished"] > 0.9
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,9 @@ def test_a_plane_far_off_and_facing_away_comes_back(lap_model):
 
 def test_half_a_lap_is_forecast_to_crash_with_advice(tmp_path):
     record(World(), tmp_path, laps=0.5)
-    forecast = learn(tmp_path).about["forecast"]
-    assert forecast["finished"] < 0.2
-    assert "never returns to its start: fly one full lap" in forecast["advice"][0]
+    forecast = learn(tmp_path).record.forecast
+    assert forecast.figures["finished"] < 0.2
+    assert "never returns to its start: fly one full lap" in forecast.advice[0]
 
 
 def test_a_fork_is_taken_about_as_often_as_the_player_took_it(tmp_path):

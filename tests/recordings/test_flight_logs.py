@@ -97,7 +97,7 @@ def test_older_logs_are_converted_to_the_scale_of_the_newest(tmp_path):
     for age, (name, scale) in enumerate([("a", Scale(300, 20, 8)), ("b", SCALE)]):
         (tmp_path / f"{name}.flight").write_bytes(log(HEADER | {"scale": vars(scale)}, chunk()))
         os.utime(tmp_path / f"{name}.flight", (1000 - age, 1000 - age))
-    (new, old), _ = read(tmp_path)
+    (old, new), _ = read(tmp_path)
     assert old.scale == new.scale == Scale(300, 20, 8)
     assert [old.obs[0, part][0] for part in (POSITION, SPEED, SPIN)] == [2, 4, 0.5]
     assert (new.obs == 1).all()

@@ -176,9 +176,9 @@ def test_a_table_joins_logs_only_if_it_moves_in_their_scales(tmp_path, factors):
 def test_names_in_camel_case_and_a_row_of_units_change_nothing(table):
     names, *rows = rows_of(lap(), time=np.arange(len(lap().obs)) * 0.04)
     header = [*(name.title().replace("_", "") for name in names[:-1]), "Time (s)"]
-    flights, warnings = table(csv_text([header, ["-"] * len(names), *rows, header, *rows]), None)
+    flights, warnings = table(csv_text([header, ["-"] * len(names), *rows, header, *rows[1:]]), None)
     assert [(flight.game, flight.tick) for flight in flights] == [(FLIGHT, 0.04)] * 2
-    np.testing.assert_array_equal(flights[1].obs, lap().obs)
+    np.testing.assert_array_equal(flights[1].obs, lap().obs[1:])
     assert not warnings
 
 

@@ -5,7 +5,6 @@ import html
 import json
 import os
 import re
-import shutil
 import subprocess
 
 import numpy as np
@@ -18,6 +17,7 @@ from mockingbird_ml.games import Control, Feature
 from mockingbird_ml.games.flappy import FLAPPY
 from mockingbird_ml.recordings import write_flight
 from mockingbird_ml.reports import charts
+from mockingbird_ml.runtime.record import PracticeFigures, TrainingRecord
 from mockingbird_ml.store.checkpoints import publish, require_checkpoint
 from tests.processes import PATIENCE, Child, run
 from tests.recordings.samples import PADDLE_TOML, csv_text, demo, lap, paddle, played, recording, rows_of
@@ -89,7 +89,7 @@ def test_a_good_lap_gets_a_whole_page_without_tensorflow(one_lap, tmp_path):
     lost = [int(count) for count in re.findall(r"(\d+) of 24 got lost", words(page, "obedience"))]
     assert lost[0] > 20 and lost[3] == 0
     assert min(map(float, re.findall(r"([\d.]+)%", words(page, "physics")))) > 90
-    assert page.count('class="exam') == len(require_checkpoint(one_lap / "model").pilot.about["exams"])
+    assert page.count('class="exam') == len(require_checkpoint(one_lap / "model").pilot.record.exams)
     player_off, pilots_off = map(int, re.search(r"thrust (\d+)% (\d+)%", words(page, "controls")).groups())
     assert player_off == round(100 * (1 - lap().controls[:, 0].mean())) and abs(pilots_off - player_off) < 8
 
@@ -149,7 +149,7 @@ def test_a_practised_agent_needs_no_recordings(tmp_path, report):
     assert "has not passed an exam" in (tmp_path / "agent.html").read_text(encoding="utf-8")
 
     pilot = require_checkpoint(model).pilot
-    publish(model, dataclasses.replace(pilot, about=pilot.about | {"reward_per_life": 12.5}))
+    publish(model, dataclasses.replace(pilot, record=TrainingRecord("table", practice=PracticeFigures(9, 9, 12.5))))
     assert "There are none in" in words(report(tmp_path, model), "recordings")
     write_flight(tmp_path / "me.flight", recording(FLAPPY, np.zeros((50, 4)), np.zeros((50, 1))))
     page = report(tmp_path, model)
@@ -159,7 +159,7 @@ def test_a_practised_agent_needs_no_recordings(tmp_path, report):
 
 def test_unfinished_training_and_a_damaged_checkpoint_are_named(paddle_table, tmp_path, report):
     pilot = require_checkpoint(paddle_table / "model").pilot
-    publish(tmp_path, dataclasses.replace(pilot, about=pilot.about | {"complete": False}))
+    publish(tmp_path, dataclasses.replace(pilot, record=dataclasses.replace(pilot.record, complete=False)))
     (tmp_path / "000002.pilot").write_bytes(b"half a file")
     page = words(report(paddle_table, tmp_path))
     assert "Training has not finished." in page and "000002.pilot is damaged" in page
@@ -199,9 +199,8 @@ def test_recordings_that_cannot_be_used_are_listed_with_the_cause(tmp_path, repo
 def test_the_page_stays_small_for_hours_of_crashes_or_thousands_of_actions(tmp_path, report):
     flights, wide = tmp_path / "flights", tmp_path / "wide"
     flights.mkdir(), wide.mkdir()
-    write_flight(flights / "0.flight", cut(lap(), slice(None, None, 5), tick=0.1, ending="crash"))
-    for number in range(1, 100):
-        shutil.copy(flights / "0.flight", flights / f"{number}.flight")
+    for number in range(100):
+        write_flight(flights / f"{number}.flight", cut(lap(), slice(number, None, 5), tick=0.1, ending="crash"))
     page = report(flights, tmp_path)
     assert len(page) < 400_000 and "an even sample" in page and "100 crashes" in words(page, "verdict")
 
