@@ -7,7 +7,7 @@ import argparse
 import math
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import jsbsim
@@ -16,23 +16,23 @@ from scipy.spatial.transform import Rotation
 
 from mockingbird_ml.games.flight import POSITION
 from mockingbird_ml.games.geometry import unit
+from mockingbird_ml.sandbox.bodies import GRAVITY, UP, Bodies
 from mockingbird_ml.sandbox.clients import Service, train
 from mockingbird_ml.sandbox.judge import judge
 from mockingbird_ml.sandbox.picture import save_picture
-from mockingbird_ml.sandbox.planes import UP, Planes
-from mockingbird_ml.sandbox.player import Player
+from mockingbird_ml.sandbox.player import USUAL_HANDS, Player
 from mockingbird_ml.sandbox.recorder import record
+from mockingbird_ml.sandbox.vehicles.vehicle import Vehicle
 from mockingbird_ml.sandbox.world import World
 
 FOOT = 0.3048
-GRAVITY = 9.81
 STEP = 0.01
 # The island's sea lies this far above JSBSim's, so that only the island can be hit.
 SEA_LEVEL = 300.0
 
 
 @dataclass(frozen=True)
-class Jsbsim:
+class Jsbsim(Vehicle):
     """One of JSBSim's aircraft, and the gains with which the scripted player handles it."""
 
     model: str
@@ -48,7 +48,11 @@ class Jsbsim:
     def launch(self, planes):
         return JsbsimFleet(self, planes)
 
-    def steer(self, planes, acceleration, speed):
+    def left_alone(self, speed):
+        return {"thrust": self.throttle, "yaw": 0.0}
+
+    def steer(self, planes, aim):
+        acceleration, speed = aim.acceleration, aim.speed
         lift = acceleration + GRAVITY * UP
         lift[:, 1] = np.maximum(lift[:, 1], 0.5 * GRAVITY)
         lift = planes.local(lift)
@@ -62,7 +66,7 @@ class Jsbsim:
 
 class JsbsimFleet:
     def __init__(self, aircraft, planes):
-        self.planes = planes
+        self.bodies = planes
         yaw, dive, left = Rotation.from_matrix(planes.axes).as_euler("YXZ").T
         self.models = [
             _start(aircraft, height, speed, *angles)
@@ -71,7 +75,7 @@ class JsbsimFleet:
 
     def step(self, controls, seconds):
         for model, (thrust, pitch, roll, yaw), height in zip(
-            self.models, controls, self.planes.position[:, 1], strict=True
+            self.models, controls, self.bodies.position[:, 1], strict=True
         ):
             # A wreck stays where it fell: JSBSim's numbers blow up when it meets its own ground.
             if height < 0:
@@ -86,8 +90,8 @@ class JsbsimFleet:
         velocity *= (FOOT, -FOOT, FOOT)
         angles = self._read("attitude/psi-rad", "attitude/theta-rad", "attitude/phi-rad") * (1, -1, -1)
         spin = self._read("velocities/q-rad_sec", "velocities/r-rad_sec", "velocities/p-rad_sec") * (-1, 1, -1)
-        position = self.planes.position + (self.planes.velocity + velocity) * (seconds / 2)
-        self.planes = Planes(position, velocity, Rotation.from_euler("YXZ", angles).as_matrix(), spin)
+        position = self.bodies.position + (self.bodies.velocity + velocity) * (seconds / 2)
+        self.bodies = Bodies(position, velocity, Rotation.from_euler("YXZ", angles).as_matrix(), spin)
 
     def _read(self, *names):
         return np.array([[model[name] for name in names] for model in self.models])
@@ -113,9 +117,11 @@ CESSNA = Jsbsim(
     "c172p", 50.0, 0.8, bank_gain=1.2, roll_damping=0.3, pull_gain=0.35, pitch_damping=0.0, rudder_gain=2.0, trim=0.17
 )
 F16 = Jsbsim("f16", 180.0, 0.35, bank_gain=0.6, roll_damping=0.05, pull_gain=0.2, pitch_damping=1.0, rudder_gain=0.0)
+# Real aircraft answer a smaller push than the toy does.
+GENTLE = replace(USUAL_HANDS, **{name: getattr(USUAL_HANDS, name) / 2 for name in ("patience", "deadzone", "tremor")})
 WORLDS = {
-    "cessna": World(aircraft=CESSNA, size=4, player=Player(shake=0.04, wander=2.5, keenness=0.3, foresight=1.5)),
-    "f16": World(aircraft=F16, size=12, player=Player(shake=0.03, wander=2.0, keenness=0.3, foresight=1.5)),
+    "cessna": World(craft=CESSNA, size=4, player=Player(GENTLE, wander=2.5, keenness=0.3, foresight=1.5)),
+    "f16": World(craft=F16, size=12, player=Player(GENTLE, wander=2.0, keenness=0.3, foresight=1.5)),
 }
 
 

@@ -78,7 +78,7 @@ def fly(name, pilot, obedience=None, rough=True):
     def pilots(obs):
         return FLIGHT.action_values[flock.act(obs, obedience=obedience).actions]
 
-    return judge(world, pilots, planes=6 if world.aircraft else 32, seconds=120, rough=rough)
+    return judge(world, pilots, planes=6 if world.craft else 32, seconds=120, rough=rough)
 
 
 def figures(verdicts):
@@ -134,7 +134,7 @@ def parts():
     """What is lost without each part of the method, in the worlds that it is for."""
 
     def trial(name, dithered=True):
-        seeds = [1] if WORLDS[name].aircraft else [1, 2, 3]
+        seeds = [1] if WORLDS[name].craft else [1, 2, 3]
         return figures([fly(name, replace(learn(name, seed=seed), dithered=dithered)) for seed in seeds])
 
     whole = cache(trial)

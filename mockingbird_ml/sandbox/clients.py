@@ -13,7 +13,6 @@ from typing import IO, Any, Self
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
-from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.frames import FrameReader, Message, pack, unpack
 
@@ -123,8 +122,8 @@ def act(obs: Floats, **extras: Any) -> Message:
     return {"type": "act", "obs": np.asarray(obs, FLOAT32).tobytes(), "controls": "sampled", **extras}
 
 
-def controls_in(reply: Message) -> Floats:
-    return np.frombuffer(reply["controls"], FLOAT32).reshape(-1, len(FLIGHT.controls))
+def controls_in(reply: Message, rows: int) -> Floats:
+    return np.frombuffer(reply["controls"], FLOAT32).reshape(rows, -1)
 
 
 class Service(Child):
@@ -137,4 +136,4 @@ class Service(Child):
 
     def __call__(self, obs: Floats) -> Floats:
         self.send(act(obs, **self._extras))
-        return controls_in(self.receive())
+        return controls_in(self.receive(), len(obs))

@@ -1,5 +1,7 @@
-"""What there is to fly on the island, as data, and the smooth lines that it makes."""
+"""What there is to fly, and the smooth lines that it makes."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +24,38 @@ class Course:
     both_directions: bool = False
     stunt: float | None = None  # how far round the lap, in 0..1, the player does a barrel roll
     free: bool = False  # the player is only wandering, so pilots may go anywhere over the island
+    width: float = math.inf  # a vehicle this many metres from the line has crashed
+    stop: float | None = None  # how far round the lap the player stops, for `wait` seconds
+    wait: float = 4.0
+    pad: float | None = None  # how far round the lap the player lands, which ends the flight
+
+
+def flat(x: Floats, z: Floats, height: float = 0.0) -> Floats:
+    return np.full_like(x, height)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The kind of course that suits a vehicle. Lengths are metres."""
+
+    ground: Callable[[Floats, Floats], Floats]  # the height at x and z
+    radius: float
+    height: float  # of the line above the ground, on average
+    rise: float  # how far it climbs and sinks from there. With 0 it keeps to the ground
+    width: float
+
+    def course(self, name: str, seed: int) -> Course:
+        """A loop with bends both ways, some of them tight."""
+        rng = np.random.default_rng(seed)
+        bearing = np.linspace(0, 2 * np.pi, 96, endpoint=False) * rng.choice([-1, 1])
+        waves = np.sin(np.outer(bearing, [2, 3, 4, 2]) + rng.uniform(0, 2 * np.pi, 4))
+        radius = self.radius * (1 + waves[:, :3] @ (rng.uniform(0.7, 1, 3) * (0.17, 0.14, 0.07)))
+        x, z = radius * np.cos(bearing), radius * np.sin(bearing)
+        floor = self.ground(x, z)
+        if self.rise:
+            floor = gaussian_filter1d(maximum_filter1d(floor, 17, mode="wrap"), 5, mode="wrap")
+        y = floor + self.height + self.rise * waves[:, 3]
+        return Course(name, (tuple(zip(x.tolist(), y.tolist(), z.tolist(), strict=True)),), width=self.width)
 
 
 @dataclass(frozen=True)
@@ -44,7 +78,7 @@ def lines_of(course: Course, size: float, raised: float) -> Lines:
     loops = [np.array([*way, way[0]]) for way in course.ways]
     if course.both_directions:
         loops += [loop[::-1] for loop in loops]
-    count = int(length(np.diff(loops[0], axis=0)).sum() / 2)
+    count = max(int(length(np.diff(loops[0], axis=0)).sum() / 2), 1000)
     points = (np.stack([_evenly(loop, count) for loop in loops]) + np.array([0, raised, 0])) * size
     steps = np.roll(points, -1, axis=1) - points
     spacing = length(steps).mean(axis=1)

@@ -4,18 +4,20 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from mockingbird_ml.arrays import Bools, Floats, runs
-from mockingbird_ml.games.geometry import length, unit
+from mockingbird_ml.games.geometry import length
 from mockingbird_ml.sandbox import island
-from mockingbird_ml.sandbox.planes import Planes
-from mockingbird_ml.sandbox.player import Places
-from mockingbird_ml.sandbox.world import Hands, World
+from mockingbird_ml.sandbox.bodies import Bodies
+from mockingbird_ml.sandbox.loggers import EXACT
+from mockingbird_ml.sandbox.player import STILL, Places
+from mockingbird_ml.sandbox.world import Driver, World
 
-# From observations (n x 25) to controls (n x 4), once a tick. Row k is always the same plane.
+# From observations to controls, each with n rows, once a tick. Row k is always the same vehicle.
 Pilots = Callable[[Floats], Floats]
 
 _SAMPLE = 0.1  # seconds between the states that are scored
@@ -23,30 +25,42 @@ _STRAYED = 100.0  # metres from the line at size 1
 _SLOWEST = 0.7  # of the player's pace
 _SECTORS = 16
 _STUNT_LENGTH = 0.15  # of a lap
+_LOGGED = 4  # of the pilots' own flights
 
 
 @dataclass(frozen=True)
 class Paths:
-    """What n planes did, ten times a second. Arrays are samples x n (x 3), and mean nothing where not `aloft`."""
+    """What n vehicles did, ten times a second. Arrays are samples x n (x 3), and mean nothing where not `aloft`."""
 
     position: Floats
     velocity: Floats
     up: Floats
     spin: Floats
-    aloft: Bools
+    features: Floats  # the game's own
+    pressed: Bools  # the buttons
+    presses: Floats  # n x buttons, counted at every tick
+    aloft: Bools  # not crashed
     seconds: float
 
 
 @dataclass(frozen=True)
+class Button:
+    presses: float  # a lap
+    agreement: float  # the F1 score of when it was down, against when the scripted player means it to be
+
+
+@dataclass(frozen=True)
 class Score:
-    finished: float  # the share that never crashed or strayed, kept pace, and went all the way round
+    finished: float  # the share that never crashed or strayed, kept pace, and went all the way round or landed
     crashed: float  # a share
     aloft: float  # mean seconds before crashing
     off_line: float | None  # mean metres from the nearest line; None in free flight
     briskness: float  # mean rate of turning about all axes, rad/s
     ways: tuple[float, ...]  # each way's share of the passes at the fork; empty without one
     stunts: float | None  # the share of passes with the barrel roll; None without one
-    pace: float  # mean m/s
+    waited: float | None  # mean seconds nearly still on each visit to the stop; None without one
+    buttons: dict[str, Button]
+    pace: float  # mean m/s until landing
     height: float  # mean metres above the sea
     paths: Paths
 
@@ -71,6 +85,16 @@ class Verdict:
             faults.append(f"only {min(pilots.ways):.0%} took the rarer way")
         if pilots.stunts is not None and pilots.stunts < 0.8:
             faults.append(f"only {pilots.stunts:.0%} of passes had the stunt")
+        if not 0.8 <= pilots.pace / player.pace <= 1.2:
+            faults.append(f"went {pilots.pace / player.pace:.2f}x as fast")
+        if pilots.waited is not None and player.waited and not 0.5 <= pilots.waited / player.waited <= 1.6:
+            faults.append(f"waited {pilots.waited:.1f} s where the player waits {player.waited:.1f} s")
+        for name, ours in pilots.buttons.items():
+            theirs = player.buttons[name]
+            if not theirs.presses / 2 <= ours.presses <= 2 * theirs.presses:
+                faults.append(f"pressed {name} {ours.presses:.1f} times a lap, and the player {theirs.presses:.1f}")
+            if ours.agreement < 0.75 * theirs.agreement:
+                faults.append(f"agreed only {ours.agreement:.0%} on when to press {name}")
         return faults
 
     @property
@@ -92,98 +116,155 @@ def _figures(score: Score) -> dict[str, str]:
         figures["Ways at the fork"] = " / ".join(f"{share:.0%}" for share in score.ways)
     if score.stunts is not None:
         figures["Passes with the stunt"] = f"{score.stunts:.0%}"
+    if score.waited is not None:
+        figures["Wait at the stop"] = f"{score.waited:.1f} s"
+    for name, button in score.buttons.items():
+        figures[f"Presses of {name} a lap"] = f"{button.presses:.1f}"
+        figures[f"Agreement on {name}"] = f"{button.agreement:.0%}"
     return figures | {"Pace": f"{score.pace:.1f} m/s", "Height": f"{score.height:.0f} m"}
 
 
 def judge(
-    world: World, pilots: Pilots, *, planes: int = 32, seconds: float | None = None, rough: bool = False, seed: int = 0
-) -> Verdict:
-    """Score `pilots` over `seconds`: by default two laps, or 100 s of free flight."""
-    rng = np.random.default_rng(seed)
-    seconds = seconds or (100.0 if world.course.free else 2 * world.lap_seconds)
+    world: World, pilots: Pilots, *,
+    planes: int = 32, seconds: float | None = None, rough: bool = False, seed: int = 0, logs: Path | None = None,
+) -> Verdict:  # fmt: skip
+    """Score `pilots` over `seconds`: by default two laps, long enough to land, or 100 s of free flight.
+
+    The first few pilots' own flights are added to the folder `logs`, if one is given.
+    """
+    rng, course = np.random.default_rng(seed), world.course
+    seconds = seconds or (100.0 if course.free else (2 if course.pad is None else 1.4) * world.lap_seconds)
     places = starting_places(world, planes)
     start = world.spawn(places, rng, roughness=1.0 if rough else 0.15)
 
-    in_the_pipe = deque([np.tile([1.0, 0.0, 0.0, 0.0], (planes, 1))] * world.late)
+    first = np.zeros((planes, len(world.game.controls)))
+    first[:, 0] = not world.vehicle.rests  # a plane's thrust
+    in_the_pipe = deque([first] * world.late)
 
-    def late_hands(now: Planes) -> Floats:
+    def late_pilots(now: Bodies) -> Floats:
         in_the_pipe.append(np.array(pilots(world.observe(now)), dtype=np.float64))
         return in_the_pipe.popleft()
 
-    flock, player = (
-        _score(world, _trace(world, start, hands, seconds), places)
-        for hands in (late_hands, world.scripted_hands(places, rng))
-    )
-    return Verdict(flock, player)
+    flock = _trace(world, start, late_pilots, seconds, logs)
+    player = _trace(world, start, world.scripted_player(places, rng), seconds)
+    usual = seconds / world.lap_seconds
+    if not course.free and player.aloft[-1].any():
+        usual = float(np.median(_laps(_nearest(world, player, places)[1], player.aloft)[player.aloft[-1]]))
+    return Verdict(*(_score(world, paths, places, _SLOWEST * usual) for paths in (flock, player)))
 
 
 def starting_places(world: World, planes: int) -> Places:
-    """Evenly spread over all that the player flies."""
+    """Planes are evenly spread over all that the player flies. What starts from rest does so where the player did."""
     course = world.course
     laps = (np.arange(planes) + 0.5) / planes * (course.laps if course.free else len(course.order))
-    return Places(backwards=(np.arange(planes) % 2 == 1) & course.both_directions, laps=laps)
+    return Places((np.arange(planes) % 2 == 1) & course.both_directions, laps * (not world.vehicle.rests))
 
 
-def _trace(world: World, start: Planes, hands: Hands, seconds: float) -> Paths:
+def _trace(world: World, start: Bodies, driver: Driver, seconds: float, logs: Path | None = None) -> Paths:
     ticks, every = round(seconds / world.tick), max(round(_SAMPLE / world.tick), 1)
-    shape = (len(range(0, ticks, every)), len(start))
+    shape, vehicle = (len(range(0, ticks, every)), len(start)), world.vehicle
     position, velocity, up, spin = np.zeros((4, *shape, 3))
-    paths = Paths(position, velocity, up, spin, np.zeros(shape, dtype=bool), seconds)
-    for t, (planes, _, aloft) in enumerate(islice(world.fly(start, hands), 0, ticks, every)):
-        paths.position[t], paths.velocity[t], paths.spin[t] = planes.position, planes.velocity, planes.spin
-        paths.up[t], paths.aloft[t] = planes.axes[:, :, 1], aloft
-    return paths
+    features = np.zeros((shape[0], *vehicle.features(start).shape))
+    pressed, flying = np.zeros((*shape, len(vehicle.button_names)), dtype=bool), np.zeros(shape, dtype=bool)
+    presses, was_down = np.zeros(pressed.shape[1:]), pressed[0].copy()
+    frames = []
+    for tick, (bodies, controls, aloft) in enumerate(islice(world.fly(start, driver), ticks)):
+        down = (controls[:, controls.shape[1] - len(vehicle.button_names) :] > 0.5) & aloft[:, None]
+        presses, was_down = presses + (down & ~was_down), down
+        if logs:
+            frames.append((world.observe(bodies)[:_LOGGED], controls[:_LOGGED], aloft[:_LOGGED]))
+        if tick % every == 0:
+            t = tick // every
+            position[t], velocity[t], up[t], spin[t] = (
+                bodies.position,
+                bodies.velocity,
+                bodies.axes[:, :, 1],
+                bodies.spin,
+            )
+            features[t], pressed[t], flying[t] = vehicle.features(bodies), down, aloft
+    if logs:
+        for obs, controls, aloft in zip(*(np.stack(part, axis=1) for part in zip(*frames, strict=True)), strict=True):
+            flight = world.recording(obs[aloft], controls[aloft], human=False, crashed=aloft.sum() < ticks)
+            EXACT.save(flight, logs, "pilot", np.random.default_rng(0))
+    return Paths(position, velocity, up, spin, features, pressed, presses, flying, seconds)
 
 
-def _score(world: World, paths: Paths, places: Places) -> Score:
-    aloft, course = paths.aloft, world.course
-    speed = length(paths.velocity)
+def _score(world: World, paths: Paths, places: Places, least_laps: float) -> Score:
+    aloft, course, vehicle = paths.aloft, world.course, world.vehicle
+    speed, under_way = length(paths.velocity), aloft
+    off_line = stunts = waited = None
+    buttons = {}
     if course.free:
-        off_line, stunts = None, None
         on_course = (length(paths.position) < 1.5 * island.REACH * world.size).all(axis=0)
-        on_course &= speed.mean(axis=0) > _SLOWEST * world.player.pace * world.plane.cruise
+        on_course &= speed.mean(axis=0) > _SLOWEST * world.player.pace * vehicle.cruise
     else:
         distance, phase = _nearest(world, paths, places)
-        off_line = float(distance[aloft].mean())
-        on_course = (distance < _STRAYED * world.size).all(axis=0) & _went_round(world, phase, paths.seconds)
-        stunts = None if course.stunt is None else _stunt_share(paths, (phase - course.stunt) % 1 < _STUNT_LENGTH)
+        laps, still = _laps(phase, aloft), speed < STILL * vehicle.cruise
+        sectors = ((phase * _SECTORS).astype(int)[..., None] == np.arange(_SECTORS)).any(axis=0).sum(axis=1)
+        on_course = (distance < _STRAYED * world.size).all(axis=0) & (laps >= least_laps)
+        on_course &= sectors >= int(min(least_laps, 1) * _SECTORS)
+        if course.pad is not None:
+            grounded = world.clearance(paths.position) < 1.5 * (vehicle.legs or 0)
+            landed = _near(world, paths, course.pad) & still & grounded
+            on_course, under_way = on_course & landed[-1], aloft & ~landed
+        off_line = float(distance[under_way].mean())
+        if course.stunt is not None:
+            stunts = _stunt_share(paths, (phase - course.stunt) % 1 < _STUNT_LENGTH)
+        if course.stop is not None:
+            waits = [still[visit].sum() for visit in _passes(_near(world, paths, course.stop) & aloft)]
+            waited = float(np.mean(waits or 0) * paths.seconds / len(aloft))
+        buttons = _buttons(world, paths, phase, laps)
     return Score(
         finished=float((aloft[-1] & on_course).mean()),
         crashed=float(1 - aloft[-1].mean()),
         aloft=float(aloft.mean() * paths.seconds),
         off_line=off_line,
-        briskness=float(length(paths.spin)[aloft].mean()),
+        briskness=float(length(paths.spin)[under_way].mean()),
         ways=_way_shares(world, paths),
         stunts=stunts,
-        pace=float(speed[aloft].mean()),
-        height=float(paths.position[..., 1][aloft].mean()),
+        waited=waited,
+        buttons=buttons,
+        pace=float(speed[under_way].mean()),
+        height=float(paths.position[..., 1][under_way].mean()),
         paths=paths,
     )
 
 
 def _nearest(world: World, paths: Paths, places: Places) -> tuple[Floats, Floats]:
-    """Each sample's distance from the lines in its plane's own direction, and how far round the lap that is."""
+    """Each sample's distance from the lines in its vehicle's own direction, and how far round the lap that is."""
     lines, ways = world.lines, len(world.course.ways)
     distance, phase = np.zeros((2, *paths.aloft.shape))
     # Heading counts in the match, so that a plane at a crossing is matched with its own branch.
-    weight = 25 * world.size
+    weight = world.scale.distance / 20
+    heading = paths.velocity / np.maximum(length(paths.velocity), 0.5 * world.vehicle.cruise)[..., None]
     for backwards in np.unique(places.backwards):
         own, rows = slice(ways * backwards, ways * backwards + ways), places.backwards == backwards
         points, tangents = lines.points[own].reshape(-1, 3), lines.tangents[own].reshape(-1, 3)
-        states = np.concatenate([paths.position[:, rows], weight * unit(paths.velocity[:, rows])], axis=-1)
+        states = np.concatenate([paths.position[:, rows], weight * heading[:, rows]], axis=-1)
         _, nearest = KDTree(np.hstack([points, weight * tangents])).query(states)
         distance[:, rows] = length(paths.position[:, rows] - points[nearest])
         phase[:, rows] = nearest % lines.count / lines.count
     return distance, phase
 
 
-def _went_round(world: World, phase: Floats, seconds: float) -> Bools:
+def _laps(phase: Floats, aloft: Bools) -> Floats:
     steps = (np.diff(phase, axis=0) + 0.5) % 1 - 0.5
     # A jump is a short cut, not progress.
-    laps = np.where(np.abs(steps) < 0.05, steps, 0).sum(axis=0)
-    least = _SLOWEST * seconds / world.lap_seconds
-    sectors = ((phase * _SECTORS).astype(int)[..., None] == np.arange(_SECTORS)).any(axis=0).sum(axis=1)
-    return (laps >= least) & (sectors >= int(min(least, 1) * _SECTORS))
+    return np.where((np.abs(steps) < 0.05) & aloft[1:], steps, 0).sum(axis=0)
+
+
+def _near(world: World, paths: Paths, phase: float) -> Bools:
+    """Whether each sample is over or under this place of the lap."""
+    offset = paths.position - world.lines.points[0, int(phase * world.lines.count)]
+    return length(offset[..., ::2]) < 0.6 * world.course.width * world.size
+
+
+def _buttons(world: World, paths: Paths, phase: Floats, laps: Floats) -> dict[str, Button]:
+    meant = world.vehicle.buttons(paths.features[paths.aloft], phase[paths.aloft]) > 0.5
+    pressed = paths.pressed[paths.aloft]
+    agreement = 2 * (meant & pressed).sum(axis=0) / np.maximum(meant.sum(axis=0) + pressed.sum(axis=0), 1)
+    presses = paths.presses.sum(axis=0) / max(laps.sum(), 1)
+    return dict(zip(world.vehicle.button_names, map(Button, presses.tolist(), agreement.tolist()), strict=True))
 
 
 def _passes(inside: Bools) -> list[tuple[slice, int]]:

@@ -1,55 +1,50 @@
-"""A scripted player, with a person's reaction time, shaky hands and wandering line."""
+"""A scripted player, who follows a line in any vehicle with a person's reaction time and a wandering aim."""
 
-import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mockingbird_ml.arrays import Bools, Floats, Ints
 from mockingbird_ml.games.geometry import length
+from mockingbird_ml.sandbox.bodies import Bodies
 from mockingbird_ml.sandbox.courses import Course, Lines
-from mockingbird_ml.sandbox.planes import Aircraft, Planes
+from mockingbird_ml.sandbox.hands import TREMBLING, Drift, Grip, Hands
+from mockingbird_ml.sandbox.vehicles.vehicle import Aim, Vehicle
+
+USUAL_HANDS = TREMBLING
+CAREFUL, DARING = 0.45, 0.9
 
 
 @dataclass(frozen=True)
 class Player:
-    pace: float = 1.0  # times the aircraft's cruising speed
+    hands: Hands = USUAL_HANDS
+    pace: float = 1.0  # times the vehicle's cruising speed, on the straights
+    style: float = 0.7  # the share of the vehicle's grip and brakes that the player uses, from CAREFUL to DARING
     height: float = 0.0  # metres above the course's line, at size 1
     reaction: float = 0.2  # seconds from seeing to doing
-    shake: float = 0.07  # of full stick
     wander: float = 5.0  # metres off the line, at size 1
     freezes: float = 0.0  # times a minute that the player panics and holds the stick still for a few seconds
     idle: float = 0.0  # seconds spent at the spawn point before each flight
-    keenness: float = 0.6  # how fast the player closes on the line, 1/s; heavy aircraft need less
+    keenness: float = 0.6  # how fast the player closes on the line, 1/s; heavy vehicles need less
     foresight: float = 0.9  # seconds before a bend that the player starts to turn
 
 
 STEADY = Player()
-CLUMSY = Player(reaction=0.26, shake=0.12, wander=7.0, freezes=1.6, idle=3.0, keenness=0.5, foresight=1.1)
+CLUMSY = Player(
+    replace(TREMBLING, tremor=0.12), reaction=0.26, wander=7.0, freezes=1.6, idle=3.0, keenness=0.5, foresight=1.1
+)
 HIGH_AND_SLOW = Player(pace=0.82, height=40.0)
 
-_LOWEST = np.array([0.0, -1.0, -1.0, -1.0])
+STILL = 0.12  # of the cruising speed: any slower is waiting
 _PULL_UP = 0.9  # seconds of climbing before a barrel roll
-
-
-class Drift:
-    """Smooth noise of unit spread that forgets itself in about `memory` seconds."""
-
-    def __init__(self, shape: tuple[int, int], memory: float, tick: float, rng: np.random.Generator) -> None:
-        self._keep, self._rng = math.exp(-tick / memory), rng
-        self._rough, self._smooth = rng.standard_normal(shape), np.zeros(shape)
-
-    def next(self) -> Floats:
-        keep = self._keep
-        self._rough = keep * self._rough + math.sqrt(1 - keep**2) * self._rng.standard_normal(self._rough.shape)
-        self._smooth = keep * self._smooth + (1 - keep) * self._rough
-        return math.sqrt(2) * self._smooth
+_SINKING = 0.1  # of the cruising speed, when landing
+_PARKED = 2.0  # seconds on the ground that end a flight
 
 
 @dataclass(frozen=True)
 class Places:
-    """Where on the course each plane is."""
+    """Where on the course each vehicle is."""
 
     backwards: Bools
     laps: Floats  # from the spawn point; the whole part picks the way at a fork
@@ -62,39 +57,60 @@ class Places:
         return (self.laps * lines.count + ahead).astype(int) % lines.count
 
 
-class ScriptedHands:
-    """Flies each of n planes as the player would, every one with its own luck."""
+def chosen_speeds(player: Player, vehicle: Vehicle, lines: Lines) -> Floats:
+    """Lines x points: flat out, but for corners and the braking before them."""
+    cornering = player.style * vehicle.grip / np.maximum(length(lines.bends), 1e-9)
+    squared = np.tile(np.minimum(cornering, (player.pace * vehicle.cruise) ** 2), 2)
+    if np.isfinite(vehicle.braking):
+        shed = 2 * player.style * vehicle.braking * lines.spacing[:, None] * np.arange(2 * lines.count)
+        squared = np.minimum.accumulate((squared + shed)[:, ::-1], axis=1)[:, ::-1] - shed
+    return np.sqrt(squared[:, : lines.count])
+
+
+class ScriptedPlayer:
+    """Works each of n vehicles as the player would, every one with its own luck. Call it once a tick."""
 
     def __init__(
-        self, player: Player, course: Course, lines: Lines, aircraft: Aircraft, places: Places, *,
+        self, player: Player, course: Course, lines: Lines, vehicle: Vehicle, places: Places, *,
         size: float, tick: float, rng: np.random.Generator,
     ) -> None:  # fmt: skip
-        self.player, self.course, self.lines, self.aircraft, self.places = player, course, lines, aircraft, places
+        self.player, self.course, self.lines, self.vehicle, self.places = player, course, lines, vehicle, places
         self._size, self._tick, self._rng = size, tick, rng
         n = len(places.laps)
-        self._seen: deque[Planes] = deque(maxlen=round(player.reaction / tick) + 1)
-        self._shake = Drift((n, 4), 0.15, tick, rng)
+        self._speeds = chosen_speeds(player, vehicle, lines)
+        self._seen: deque[Bodies] = deque(maxlen=round(player.reaction / tick) + 1)
+        self._limits = vehicle.game.limits[:, : len(vehicle.game.controls) - len(vehicle.button_names)]
+        self._grip = Grip(player.hands, self._limits, n, tick, rng)
         self._wander = Drift((n, 3), 3.0, tick, rng)
-        self._frozen_for = np.zeros(n)
-        self._held = np.zeros((n, 4))
-        self._stunt_time = np.full(n, np.inf)
-        self._rolled = np.full(n, np.inf)
+        self._frozen_for, self._held = np.zeros(n), np.zeros((n, self._limits.shape[1]))
+        self._stunt_time, self._rolled = np.full((2, n), np.inf)
+        self._lifting = np.full(n, vehicle.legs is not None)
+        self._stops_made, self._waited, self._down_for = np.zeros((3, n))
 
-    def __call__(self, planes: Planes) -> Floats:
-        self._seen.append(planes)
-        seen, before = self._seen[0], self.places.laps
-        controls = self.aircraft.steer(seen, self._follow_line(seen), self.player.pace * self.aircraft.cruise)
+    @property
+    def parked(self) -> Bools:
+        """Those that have landed for good."""
+        return self._down_for > _PARKED
+
+    def __call__(self, bodies: Bodies) -> Floats:
+        self._seen.append(bodies)
+        seen, before, player, vehicle = self._seen[0], self.places.laps, self.player, self.vehicle
+        wanted = vehicle.steer(seen, self._follow_line(seen))
         if self.course.stunt is not None:
             begins = np.floor(self.places.laps - self.course.stunt) > np.floor(before - self.course.stunt)
-            self._barrel_roll(controls, seen, begins)
-        controls += self.player.shake * self._shake.next()
-        if self.player.freezes:
+            self._barrel_roll(wanted, seen, begins)
+        controls = self._grip(wanted).copy()
+        if player.hands.sparing:
+            for name, value in vehicle.left_alone(player.pace * vehicle.cruise).items():
+                controls[:, vehicle.game.control_names.index(name)] = round(value) if player.hands.keys else value
+        if player.freezes:
             controls = self._freeze(controls)
-        return np.clip(controls, _LOWEST, 1.0)
+        controls[self._down_for > 0] = 0
+        return np.hstack([controls, vehicle.buttons(vehicle.features(seen), self.places.laps % 1)])
 
-    def _follow_line(self, seen: Planes) -> Floats:
-        """Keep track of each plane's place, and return the acceleration that takes it along the line."""
-        lines, player = self.lines, self.player
+    def _follow_line(self, seen: Bodies) -> Aim:
+        """Keep track of each one's place, and say what takes it along the line."""
+        lines, player, cruise = self.lines, self.player, self.vehicle.cruise
         line, point = self.places.line(self.course), self.places.point(lines)
         tangent, spacing = lines.tangents[line, point], lines.spacing[line]
         offset = seen.position - lines.points[line, point]
@@ -103,15 +119,42 @@ class ScriptedHands:
         self.places = Places(self.places.backwards, self.places.laps + (along / spacing - within_step) / lines.count)
 
         speed = seen.speed
+        ahead = self.places.point(lines, ahead=player.foresight * speed / spacing)
+        wanted_speed, landing = self._keep_stops(seen, self._speeds[line, ahead], spacing * lines.count)
+        self._lifting &= offset[:, 1] < -0.2 * self.course.width
+        wanted_speed[self._lifting] = 0
+
         wander = self._wander.next() * (player.wander * self._size) * (1, 0.5, 1)
         closing = (wander - offset) * (player.keenness / 1.7)
+        closing[landing, 1] = 0
         closing -= tangent * (closing * tangent).sum(axis=1, keepdims=True)
         # However far off, the player comes back at an angle and not head on.
-        closing /= np.maximum(length(closing) / (0.4 * speed + 1e-9), 1)[:, None]
-        bend = lines.bends[line, self.places.point(lines, ahead=player.foresight * speed / spacing)]
-        return bend * speed[:, None] ** 2 + 1.7 * player.keenness * (tangent * speed[:, None] + closing - seen.velocity)
+        closing /= np.maximum(length(closing) / (0.4 * np.maximum(speed, 0.5 * cruise)), 1)[:, None]
+        closing[landing, 1] = -_SINKING * cruise
+        # A plane's speed is left to its throttle alone.
+        velocity = tangent * (wanted_speed if self.vehicle.rests else speed)[:, None] + closing
+        turning = lines.bends[line, ahead] * speed[:, None] ** 2
+        correcting = 1.7 * player.keenness * (velocity - seen.velocity)
+        correcting /= np.maximum(length(correcting) / self.vehicle.grip, 1)[:, None]
+        return Aim(turning + correcting, wanted_speed, lines.tangents[line, ahead])
 
-    def _barrel_roll(self, controls: Floats, seen: Planes, begins: Bools) -> None:
+    def _keep_stops(self, seen: Bodies, speed: Floats, lap: Floats) -> tuple[Floats, Bools]:
+        """The speeds that allow for the next stop, and which are to come down now."""
+        course, vehicle, player = self.course, self.vehicle, self.player
+        hover = np.inf if course.stop is None else course.stop + self._stops_made
+        pad = np.inf if course.pad is None else course.pad
+        to_go = (np.minimum(hover, pad) - self.places.laps) * lap
+        there = np.abs(to_go) < 0.3 * course.width
+        self._waited += self._tick * (there & (hover < pad) & (seen.speed < STILL * vehicle.cruise))
+        leaves = self._waited > course.wait
+        self._stops_made[leaves] += 1
+        self._waited[leaves] = 0
+        landing = there & (pad < hover)
+        self._down_for += self._tick * (landing & (seen.speed == 0))
+        in_time = np.sqrt(player.style * vehicle.braking * np.maximum(np.abs(to_go), 1e-9))
+        return np.minimum(speed, np.clip(player.keenness / 1.7 * to_go, -in_time, in_time)), landing
+
+    def _barrel_roll(self, controls: Floats, seen: Bodies, begins: Bools) -> None:
         self._stunt_time = np.where(begins, 0.0, self._stunt_time + self._tick)
         pulling = self._stunt_time < _PULL_UP
         self._rolled = np.where(pulling, 0.0, self._rolled + np.abs(seen.spin[:, 2]) * self._tick)
@@ -124,5 +167,6 @@ class ScriptedHands:
         panics = (self._frozen_for <= 0) & (self._rng.random(n) < self.player.freezes * self._tick / 60)
         if panics.any():
             self._frozen_for[panics] = self._rng.uniform(1.5, 4.0, n)[panics]
-            self._held[panics] = (controls + self._rng.normal((0, -0.25, 0, 0), 0.15, (n, 4)))[panics]
-        return np.where(self._frozen_for[:, None] > 0, self._held, controls)
+            nose_down = -0.25 * np.equal(self.vehicle.game.control_names[: controls.shape[1]], "pitch")
+            self._held[panics] = (controls + self._rng.normal(nose_down, 0.15, controls.shape))[panics]
+        return np.where(self._frozen_for[:, None] > 0, np.clip(self._held, *self._limits), controls)

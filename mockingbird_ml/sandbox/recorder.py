@@ -1,17 +1,15 @@
 """Has the scripted player fly, and writes the flight logs."""
 
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from mockingbird_ml.arrays import Bools, Floats
-from mockingbird_ml.games.flight import FLIGHT
-from mockingbird_ml.recordings import Recording, write_flight
-from mockingbird_ml.sandbox.planes import Planes
+from mockingbird_ml.recordings import Recording
+from mockingbird_ml.sandbox.bodies import Bodies
 from mockingbird_ml.sandbox.player import Places
-from mockingbird_ml.sandbox.world import COURSE_NAME, World
+from mockingbird_ml.sandbox.world import World
 
 _LONGEST_FLIGHT = 6  # laps; longer sittings are several flights, which are flown side by side to save time
 _MOST_ATTEMPTS = 50
@@ -26,7 +24,8 @@ def record(world: World, folder: Path, laps: float | None = None, seed: int = 0)
     laps = laps or world.course.laps
     directions = 2 if world.course.both_directions else 1
     each_way = laps / directions
-    to_fly = np.repeat(np.minimum(each_way - np.arange(0, each_way, _LONGEST_FLIGHT), _LONGEST_FLIGHT), directions)
+    longest = _LONGEST_FLIGHT if world.course.pad is None else 1
+    to_fly = np.repeat(np.minimum(each_way - np.arange(0, each_way, longest), longest), directions)
     backwards = np.arange(len(to_fly)) % directions == 1
 
     recordings = []
@@ -38,42 +37,39 @@ def record(world: World, folder: Path, laps: float | None = None, seed: int = 0)
         if not crashed.any():
             break
 
-    paths = (path for number in count(1) if not (path := folder / f"scripted-{number:03}.flight").exists())
-    for index, (recording, path) in enumerate(zip(recordings, paths, strict=False)):
-        write_flight(path, recording)
-        recordings[index] = replace(recording, name=path.name)
-    return recordings
+    return [world.logger.save(recording, folder, "scripted", rng) for recording in recordings]
 
 
 def _fly_from_spawn(
     world: World, laps: Floats, backwards: Bools, rng: np.random.Generator
 ) -> tuple[list[Recording], Floats]:
     """One flight for each of `laps`, and how far each got."""
-    hands = world.scripted_hands(Places(backwards, np.zeros(len(laps))), rng)
-    start = world.spawn(hands.places, rng, roughness=0)
-    waiting = round(world.player.idle / world.tick)
-    obs = [world.observe(Planes(start.position, 0 * start.velocity, start.axes, start.spin))] * waiting
-    controls: list[Floats] = [np.zeros((len(laps), 4))] * waiting
+    player = world.scripted_player(Places(backwards, np.zeros(len(laps))), rng)
+    start = world.spawn(player.places, rng, roughness=0)
+    waiting, untouched = round(world.player.idle / world.tick), np.zeros((len(laps), len(world.game.controls)))
+    # A game holds a plane still until it starts. Anything else stands, settles or bobs by itself.
+    held = 0 if world.vehicle.rests else waiting
+    obs = [world.observe(replace(start, velocity=0 * start.velocity))] * held
+    controls: list[Floats] = [untouched] * held
 
-    frames, flown, arrived = np.full(len(laps), waiting), np.zeros(len(laps)), np.zeros(len(laps), dtype=bool)
+    def drive(bodies: Bodies) -> Floats:
+        return untouched if len(obs) < waiting else player(bodies)
+
+    frames, flown, arrived = np.full(len(laps), held), np.zeros(len(laps)), np.zeros(len(laps), dtype=bool)
     # A player who has lost the way gives up in the end.
     most_frames = waiting + 3 * laps.max() * world.lap_seconds / world.tick
-    for planes, applied, aloft in world.fly(start, hands):
-        arrived |= aloft & ((hands.places.laps >= laps) | (len(obs) > most_frames))
+    for bodies, applied, aloft in world.fly(start, drive):
+        arrived |= aloft & ((player.places.laps >= laps) | player.parked | (len(obs) > most_frames))
         flying = aloft & ~arrived
         if not flying.any():
             break
-        obs.append(world.observe(planes))
+        obs.append(world.observe(bodies))
         controls.append(applied)
         frames += flying
-        flown[flying] = np.maximum(hands.places.laps[flying], 0)
+        flown[flying] = np.maximum(player.places.laps[flying], 0)
 
-    seen, done = np.stack(obs, axis=1), np.stack(controls, axis=1, dtype=np.float32)
+    seen, done = np.stack(obs, axis=1), np.stack(controls, axis=1)
     flights = [
-        Recording(
-            FLIGHT, world.tick, seen[k, :n], done[k, :n], np.ones(n, dtype=bool),
-            "quit" if arrived[k] else "crash", world.scale, COURSE_NAME,
-        )
-        for k, n in enumerate(frames)
-    ]  # fmt: skip
+        world.recording(seen[k, :n], done[k, :n], human=True, crashed=not arrived[k]) for k, n in enumerate(frames)
+    ]
     return flights, flown

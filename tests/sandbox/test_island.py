@@ -8,8 +8,9 @@ import pytest
 from mockingbird_ml.games import flight
 from mockingbird_ml.recordings import read_flight
 from mockingbird_ml.sandbox import courses, island
-from mockingbird_ml.sandbox.planes import Toy, level_flight
+from mockingbird_ml.sandbox.bodies import level_flight
 from mockingbird_ml.sandbox.recorder import record
+from mockingbird_ml.sandbox.vehicles.planes import Toy
 from mockingbird_ml.sandbox.world import WORLDS, World
 
 
@@ -18,7 +19,7 @@ def fly(controls, seconds, toy=None, speed=40.0, tick=0.02):
     fleet = (toy or Toy()).launch(level_flight(np.zeros((1, 3)), np.array([[0.0, 0.0, speed]])))
     for _ in range(round(seconds / tick)):
         fleet.step(np.array([controls], dtype=float), tick)
-    return fleet.planes
+    return fleet.bodies
 
 
 def test_the_ground_passes_through_the_grid_and_is_never_below_the_sea():

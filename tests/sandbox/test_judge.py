@@ -6,29 +6,36 @@ import numpy as np
 import pytest
 
 from mockingbird_ml.games import flight
+from mockingbird_ml.recordings import read_recordings
 from mockingbird_ml.sandbox import courses
+from mockingbird_ml.sandbox.bodies import Bodies
 from mockingbird_ml.sandbox.judge import judge, starting_places
-from mockingbird_ml.sandbox.planes import Planes
 from mockingbird_ml.sandbox.player import Player
 from mockingbird_ml.sandbox.world import WORLDS
 
 PLANES = 12
 
 
-def verdict_on(name, **other_habits):
+def verdict_on(name, buttons=None, logs=None, **other_habits):
     """The verdict on pilots who are a second scripted player, seeing only the observations."""
     world = replace(WORLDS[name], tick=0.05)
-    hands = replace(world, **other_habits).scripted_hands(starting_places(world, PLANES), np.random.default_rng(5))
+    hands = replace(world, **other_habits).scripted_player(starting_places(world, PLANES), np.random.default_rng(5))
 
     def pilots(obs):
         axes, scale = flight.axes_of(obs), world.scale
         velocity = flight.to_world(axes, obs[:, flight.VELOCITY]) * scale.speed
-        return hands(Planes(obs[:, flight.POSITION] * scale.distance, velocity, axes, obs[:, flight.SPIN] * scale.spin))
+        position, spin = obs[:, flight.POSITION] * scale.distance, obs[:, flight.SPIN] * scale.spin
+        controls = hands(Bodies(position, velocity, axes, spin))
+        if world.vehicle.button_names:
+            controls[:, 4:] = (buttons or world.vehicle.buttons)(obs[:, 25:], hands.places.laps % 1)
+        return controls
 
-    return judge(world, pilots, planes=PLANES, rough=True)
+    return judge(world, pilots, planes=PLANES, rough=True, logs=logs)
 
 
-@pytest.mark.parametrize("name", [name for name in WORLDS if name != "clumsy"])
+@pytest.mark.parametrize(
+    "name", ["lap", "eight", "fork", "both-ways", "stunt", "free", "gunship", "kart", "drone-landing"]
+)
 def test_a_second_scripted_player_is_judged_to_fly_like_the_first(name):
     verdict = verdict_on(name)
     assert verdict.faults == []
@@ -62,6 +69,32 @@ def test_flying_too_high_is_caught_and_measured():
 def test_dawdling_does_not_finish():
     verdict = verdict_on("lap", player=Player(pace=0.62))
     assert (verdict.pilots.crashed, verdict.pilots.finished) == (0, 0)
+
+
+def test_hurrying_past_the_stop_and_never_landing_are_caught():
+    verdict = verdict_on("drone-landing", course=replace(WORLDS["drone-landing"].course, stop=None, pad=None))
+    assert (verdict.pilots.crashed, verdict.pilots.finished) == (0, 0)
+    assert any(fault.startswith("waited 0.0 s") for fault in verdict.faults)
+    assert verdict.player.waited == pytest.approx(WORLDS["drone"].course.wait, rel=0.4)
+
+
+def test_buttons_that_flicker_are_caught():
+    rng, meant = np.random.default_rng(0), WORLDS["gunship"].vehicle.buttons
+    verdict = verdict_on("gunship", buttons=lambda *seen: meant(*seen) * (rng.random((PLANES, 2)) < 0.5))
+    assert [fault.split()[0] for fault in verdict.faults] == ["pressed", "agreed"] * 2
+    assert verdict.player.buttons["smoke"].presses == pytest.approx(3, abs=0.3)
+    assert verdict.player.buttons["fire"].agreement > 0.85
+
+
+def test_the_pilots_own_flights_are_logged_as_theirs_with_their_ending(tmp_path):
+    world = replace(WORLDS["kart"], tick=0.05)
+    for gas in (0, 1):
+        judge(world, lambda obs, gas=gas: np.tile([0, gas, 0], (len(obs), 1)), planes=2, seconds=15, logs=tmp_path)
+    flights = read_recordings(tmp_path, pytest.fail, world.game)
+    assert [flight.ending for flight in flights] == ["quit", "quit", "crash", "crash"]
+    assert not any(flight.human.any() for flight in flights)
+    assert flights[0].seconds == pytest.approx(15)
+    assert flights[2].controls[:3, 1].tolist() == [0, 1, 1]
 
 
 @pytest.mark.parametrize("late", [0, 1, 3])

@@ -7,7 +7,7 @@ import numpy as np
 from mockingbird_ml.arrays import Bools, Floats
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.sandbox import island
-from mockingbird_ml.sandbox.planes import Planes, turned
+from mockingbird_ml.sandbox.bodies import Bodies, turned
 from mockingbird_ml.sandbox.player import Places
 from mockingbird_ml.sandbox.window import shapes
 from mockingbird_ml.sandbox.window.shapes import Triangles
@@ -45,7 +45,7 @@ class Air:
     def __init__(self, rows: int, collisions: bool = False) -> None:
         self._rng, self._collisions = np.random.default_rng(), collisions
         self.start = WORLD.spawn(Places(np.zeros(1, dtype=bool), np.zeros(1)), self._rng, roughness=0)
-        self._fleet = WORLD.plane.launch(self.start[np.zeros(rows, dtype=int)])
+        self._fleet = WORLD.vehicle.launch(self.start[np.zeros(rows, dtype=int)])
         self.flying = np.zeros(rows, dtype=bool)
         self.age = np.zeros(rows)  # seconds since spawning
         self.colours = _PILOT_COLOURS[np.arange(rows) % len(_PILOT_COLOURS)]
@@ -55,8 +55,8 @@ class Air:
         self._ticks = 0
 
     @property
-    def planes(self) -> Planes:
-        return self._fleet.planes
+    def planes(self) -> Bodies:
+        return self._fleet.bodies
 
     def spawn(self, row: int, offset: Floats | float = 0) -> None:
         planes, start = self.planes, self.start
@@ -92,14 +92,14 @@ class Air:
     def out_of_sight(self) -> Bools:
         return self.flying & (length(self.planes.position) > 1.4 * island.REACH)
 
-    def shown(self, ahead: float) -> Planes:
+    def shown(self, ahead: float) -> Bodies:
         """The planes a moment after the last tick, so that motion is smooth at any frame rate."""
         now = self.planes
         # A plane that has not been stepped since it spawned is standing still.
         lead = np.where(self.age > 0, ahead, 0)[:, None]
-        return Planes(now.position + now.velocity * lead, now.velocity, turned(now.axes, now.spin * lead), now.spin)
+        return Bodies(now.position + now.velocity * lead, now.velocity, turned(now.axes, now.spin * lead), now.spin)
 
-    def looks(self, shown: Planes, eye: Floats) -> tuple[list[Triangles], list[Triangles]]:
+    def looks(self, shown: Bodies, eye: Floats) -> tuple[list[Triangles], list[Triangles]]:
         """The solid and the sheer things to draw."""
         solid = [burst.pieces() for burst in self._bursts]
         # A plane that brushes the camera would fill the view.

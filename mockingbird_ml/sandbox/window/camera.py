@@ -7,7 +7,7 @@ import numpy as np
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.geometry import length, unit
 from mockingbird_ml.sandbox import island
-from mockingbird_ml.sandbox.planes import UP, Planes
+from mockingbird_ml.sandbox.bodies import UP, Bodies
 
 
 class Camera:
@@ -19,7 +19,7 @@ class Camera:
         self._glide: Floats = np.zeros(3)
         self._heading: Floats = np.zeros(3)
 
-    def chase(self, planes: Planes, row: int, seconds: float, close: bool) -> None:
+    def chase(self, planes: Bodies, row: int, seconds: float, close: bool) -> None:
         """Close behind for flying it, or further back, higher and calmer for watching it among others."""
         back, dip, calm = (19, 0.13, 0.25) if close else (36, 0.27, 0.6)
         forward, up = planes.axes[row, :, 2], planes.axes[row, :, 1]

@@ -8,8 +8,8 @@ from mockingbird_ml.arrays import Bools, Floats, Ints
 from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.games.geometry import unit
 from mockingbird_ml.problems import Problem
+from mockingbird_ml.sandbox.bodies import UP, Bodies
 from mockingbird_ml.sandbox.clients import Child, act, controls_in
-from mockingbird_ml.sandbox.planes import UP, Planes
 from mockingbird_ml.sandbox.window.air import WORLD, Air
 
 MOST_PILOTS = 48
@@ -21,7 +21,7 @@ _WRECKED_FOR = 1.8
 _LANES = np.array([(right, up) for up in (4, 9, 14, 19) for right in (-4, 12, -12, 4)])[np.arange(MOST_PILOTS) * 5 % 16]
 
 
-def _lane_offsets(rows: Ints, planes: Planes) -> Floats:
+def _lane_offsets(rows: Ints, planes: Bodies) -> Floats:
     right, up = _LANES[rows].T
     return right[:, None] * np.cross(UP, unit(planes.velocity)) + up[:, None] * UP
 
@@ -77,7 +77,8 @@ class Flock:
             if message["type"] == "ready":
                 self.ready = True
             elif message["type"] == "actions":
-                self.controls[self._asked], self.model = controls_in(message), message["model"]
+                assert self._asked is not None
+                self.controls[self._asked], self.model = controls_in(message, len(self._asked)), message["model"]
             elif message["code"] == "no_model":
                 # A pilot who has learned nothing finds every action as good as any other.
                 self.controls[: self.size] = self._rng.choice(FLIGHT.action_values, self.size)

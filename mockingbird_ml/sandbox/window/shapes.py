@@ -10,7 +10,7 @@ from scipy.spatial import ConvexHull
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.geometry import length, unit
 from mockingbird_ml.sandbox import island
-from mockingbird_ml.sandbox.planes import Planes, level_flight
+from mockingbird_ml.sandbox.bodies import Bodies, level_flight
 
 SUN = unit(np.array([-0.45, 0.62, -0.64]))  # towards it
 
@@ -97,7 +97,7 @@ def shard() -> Solid:
     return _hull(np.vstack([np.eye(3), -np.eye(3)]))
 
 
-def shadows(planes: Planes) -> Triangles:
+def shadows(planes: Bodies) -> Triangles:
     """Straight below each plane, where they say most about its height."""
     outline = [[(-5.5, 0.3), (0, 2.4), (0, -1)], [(5.5, 0.3), (0, 2.4), (0, -1)], [(0, 4.4), (0.9, 1.9), (-0.9, 1.9)]]
     outline += [[(0.8, -0.8), (0, -4), (-0.8, -0.8)], [(0, -3), (2.3, -4.6), (-2.3, -4.6)]]

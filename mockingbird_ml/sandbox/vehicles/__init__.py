@@ -1,0 +1,1 @@
+"""Things to fly, drive and sail. Each has its physics, its controls, and the way that a practised player works them."""
