@@ -41,7 +41,13 @@ class Tensor:
         return self.then("Greater", other)
 
     def choose(self, if_true: Any, if_false: Any) -> Tensor:
-        return self.then("Where", if_true, if_false)
+        """Barracuda gives Where the shape of its condition alone, so that is first widened: c or (c and x) is c."""
+        condition, options = self, []
+        for option in if_true, if_false:
+            if isinstance(option, Tensor):
+                condition = condition.then("Or", condition.then("And", option > 0.0))
+            options.append(option if isinstance(option, Tensor) else np.atleast_2d(option))
+        return condition.then("Where", *options)
 
     def clip(self, low: Any, high: Any) -> Tensor:
         return self.then("Max", low).then("Min", high)
@@ -56,7 +62,7 @@ class Tensor:
 
     def dot(self, other: Any) -> Tensor:
         """(n, width), (n, width) -> (n, 1)"""
-        return (self * other).then("ReduceSum", [1])
+        return (self * other).then("ReduceSum", axes=[1])
 
     def best(self) -> Tensor:
         """(n, width) -> (n, 1): the column of each row's greatest."""

@@ -17,8 +17,8 @@ from mockingbird_ml.problems import Problem
 from mockingbird_ml.runtime.obedience import BEST_ACTION
 from mockingbird_ml.runtime.pilot import Pilot
 
-OPSET, IR_VERSION = 13, 7
-"""Sentis takes opsets 7 to 15."""
+OPSET, IR_VERSION = 12, 7
+"""Sentis takes 7 to 15. From 13 on, ReduceSum's axes are an input, which Barracuda ignores, summing over the batch."""
 ML_AGENTS_VERSION = 3.0
 NEVER = -1e35
 

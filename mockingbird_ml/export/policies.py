@@ -25,9 +25,9 @@ def _network(network: Network, inputs: Tensor, memory: Tensor) -> Thought:
 def _table(table: Table, obs: Tensor, memory: Tensor) -> Thought:
     inside = obs.columns(table.columns).clip(table.low, table.high) - table.low
     places = (inside.shaped(1, len(table.columns)) * table.gains + table.shifts).then("Floor")
-    cells = (places * table.strides.astype(float)).then("ReduceSum", [2], keepdims=0) + table.starts.astype(float)
+    cells = (places * table.strides.astype(float)).then("ReduceSum", axes=[2], keepdims=0) + table.starts.astype(float)
     values = cells.look_up(table.values).shaped(len(table.starts), table.values.shape[1])
-    return values.then("ReduceSum", [1], keepdims=0), memory
+    return values.then("ReduceSum", axes=[1], keepdims=0), memory
 
 
 def _window(window: Window, obs: Tensor, memory: Tensor) -> Thought:

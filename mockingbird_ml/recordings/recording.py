@@ -26,10 +26,10 @@ RUN_UP_SECONDS = 4.0
 """How long before a crash the player's flying is no example to follow."""
 
 
-def some(names: Iterable[str]) -> str:
+def some(names: Iterable[str], most: int = 5) -> str:
     """A list short enough for a sentence."""
     listed = [name[:100] for name in names]
-    return ", ".join(listed[:5]) + (f" and {len(listed) - 5:,} more" if len(listed) > 5 else "")
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
 
 
 def unusable(why: str) -> Problem:

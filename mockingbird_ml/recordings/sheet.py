@@ -1,27 +1,27 @@
-"""Columns of numbers out of CSV, as games and spreadsheets really write it."""
+"""The header and the rows of a CSV file, as games and spreadsheets write them."""
 
 from __future__ import annotations
 
 import csv
+import io
 import itertools
 import json
 import re
-import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
 from mockingbird_ml.arrays import Floats, Ints
+from mockingbird_ml.recordings.cells import VECTOR, WORDS, Numbers, components
 from mockingbird_ml.recordings.recording import unusable
 
-SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t| "
 LINES_SEARCHED = 100
 """For the header, below titles and notes."""
 CELLS_AT_ONCE = 2**14
-WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "∞": np.inf, "-∞": -np.inf}
 _NUMBER = re.compile(r"\d|true|false", re.IGNORECASE)
 DECIMAL_COMMAS = (
     "which is what decimal commas between comma separators look like, and they cannot be read safely. "
@@ -51,10 +51,8 @@ class Cells(NamedTuple):
 @contextmanager
 def open_sheet(path: Path, known: Collection[str]) -> Iterator[Sheet]:
     """The header is the line, of those near the top, that has the most of the `known` plain names."""
-    with path.open("rb") as start:
-        encoding = json.detect_encoding(start.read(4))
-    with path.open(encoding=encoding, errors="replace") as file:
-        yield Sheet(file, known)
+    with path.open("rb") as file, io.TextIOWrapper(file, json.detect_encoding(file.peek()), "replace") as text:
+        yield Sheet(text, known)
 
 
 class Sheet:
@@ -62,22 +60,21 @@ class Sheet:
         top = list(itertools.islice(file, LINES_SEARCHED))
         if not "".join(top).strip():
             raise unusable("It is empty. Record the flight again.")
-        guesses = [(at, separator, _names(line, separator)) for at, line in enumerate(top) for separator in SEPARATORS]
         spellings = {_bare(name): name for name in sorted(known)}
-        at, separator, self._written = max(
-            guesses, key=lambda guess: (len(spellings.keys() & map(_bare, guess[2])), len(guess[2]))
+        at, self._separator, written = max(
+            _possible_headers(top), key=lambda guess: (len(spellings.keys() & map(_bare, guess[2])), len(guess[2]))
         )
-        absent = set(known).difference(self._written)
+        self._header_line, self._written = at + 1, written
+        self.headless = all(re.fullmatch(r"[-+(]?[\d_,]+(e[-+]?\d+)?\)?|true|false", name) for name in written)
+        first_rows = [_cells(line, self._separator) for line in top[at + 1 :]]
+        self._vectors = _vector_columns(first_rows)
+        names = _with_components(written, self._vectors, max(map(len, first_rows), default=0))
+        absent = set(known).difference(names)
         self.names = [
             spellings[_bare(name)] if name not in known and spellings.get(_bare(name)) in absent else name
-            for name in self._written
+            for name in names
         ]
-        self._header_line, self._separator = at + 1, separator
-        self._reader = csv.reader(
-            itertools.chain(top[at + 1 :], file), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        self._decimal_marks: dict[str, tuple[int, str]] = {}
-        self._not_numbers: dict[int, tuple[int, str]] = {}
+        self._reader = _reader(itertools.chain(top[at + 1 :], file), self._separator, strict=True)
         self._restarts: list[int] = []
         self._flaws: list[str] = []
 
@@ -87,27 +84,22 @@ class Sheet:
         lines: list[int] = []
         labels: list[int] = []
         known = {"": -1}
-        rows = self._rows()
+        rows, numbers = self._rows(), Numbers()
         while block := list(itertools.islice(rows, CELLS_AT_ONCE // len(self.names) + 16)):
             block_lines, block_rows = zip(*block, strict=True)
             texts = list(zip(*block_rows, strict=True))
-            blocks.append(np.array([self._numbers(texts[column], column, block_lines) for column in columns]).T)
+            blocks.append(np.array([numbers.read(texts[column], column, block_lines) for column in columns]).T)
             lines += block_lines
             if label_column is not None:
                 labels += [known.setdefault(text.strip(), len(known)) for text in texts[label_column]]
         if not blocks:
             raise unusable(" ".join(["It has a header but no rows.", *self._flaws, "Record the flight again."]))
-        if len(self._decimal_marks) > 1:
-            (line, comma), (other_line, point) = self._decimal_marks[","], self._decimal_marks["."]
-            raise unusable(
-                f"Its numbers have both commas ({comma!r}, line {line:,}) and points ({point!r}, line {other_line:,}), "
-                "so either could mark decimals or thousands. Write them with CultureInfo.InvariantCulture, ungrouped."
-            )
+        numbers.refuse_ambiguity(self._separator)
         # A label may be written once, on the first of its rows.
         codes = np.array(labels or [0] * len(lines))
         codes = codes[np.maximum.accumulate(np.where(codes < 0, 0, np.arange(len(codes))))]
         restarts = np.searchsorted(lines, self._restarts)
-        return Cells(np.vstack(blocks), np.array(lines), codes, restarts, self._not_numbers, self._flaws)
+        return Cells(np.vstack(blocks), np.array(lines), codes, restarts, numbers.not_numbers, self._flaws)
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that holds anything, as wide as the header, with its line."""
@@ -115,58 +107,71 @@ class Sheet:
         try:
             for row in self._reader:
                 line = self._header_line + self._reader.line_num
-                if len(row) == width and row[0][-1:].isdecimal() and row[0][0] in "-0123456789":
-                    yield line, row  # the usual row, which is worth a short cut
-                    continue
                 while row and not row[-1].strip():
                     row.pop()
                 if len(row) < 2 or (row[0].startswith("#") and len(row) < width):
                     continue  # a note
-                if plain_name(row[-1]) == self._written[-1] and list(map(plain_name, row[1:])) == self._written[1:]:
+                if self._is_header(row):
                     self._restarts.append(line)  # a game that appends to its file writes the header again
-                elif not any(_NUMBER.search(cell) for cell in row):
+                    continue
+                if not any(map(_NUMBER.search, row)):
                     continue  # units, or another note
-                elif len(row) > width:
+                for column, size in reversed(self._vectors.items()):
+                    if column < len(row):
+                        parts = components(row[column])
+                        row[column : column + 1] = parts if len(parts) == size else [row[column]] * size
+                if len(row) > width:
                     cure = DECIMAL_COMMAS if self._separator == "," else "so its columns are unclear. Name them all."
                     raise unusable(f"Line {line:,} has {len(row):,} cells under {width:,} names, {cure}")
-                else:
-                    yield line, row + [""] * (width - len(row))
+                yield line, row + [""] * (width - len(row))
         except csv.Error as error:
             self._flaws.append(f"It is cut off or damaged after line {line:,} ({error}); the rest is left out.")
 
-    def _numbers(self, texts: Sequence[str], column: int, lines: Sequence[int]) -> Floats:
-        joined = "\0".join(texts)
-        with suppress(ValueError):
-            cells = joined.replace(",", ".").split("\0") if "," in joined else texts
-            numbers = np.fromiter(map(float, cells), float)
-            if len(numbers) == len(texts):
-                for mark in ",.":
-                    if mark in joined and mark not in self._decimal_marks:
-                        row = joined.count("\0", 0, joined.index(mark))
-                        self._decimal_marks[mark] = lines[row], texts[row][:40]
-                return numbers
-        return np.array([self._number(text.strip(), column, line) for text, line in zip(texts, lines, strict=True)])
-
-    def _number(self, text: str, column: int, line: int) -> float:
-        tidy = unicodedata.normalize("NFKC", text).casefold().replace("\N{MINUS SIGN}", "-")
-        if tidy in WORDS or not tidy:
-            return WORDS.get(tidy, np.nan)
-        if re.fullmatch(r"[-+]?[0-9][0-9.,]*(e[-+]?[0-9]+)?", tidy):
-            for mark in ",.":
-                if mark in tidy:
-                    self._decimal_marks.setdefault(mark, (line, text[:40]))
-        try:
-            return float(tidy.replace(",", "."))
-        except ValueError:
-            self._not_numbers.setdefault(column, (line, text[:40]))
-            return np.nan
+    def _is_header(self, row: list[str]) -> bool:
+        """The first name may follow a byte-order mark."""
+        return plain_name(row[-1]) == self._written[-1] and list(map(plain_name, row[1:])) == self._written[1:]
 
 
-def _names(line: str, separator: str) -> list[str]:
+def _possible_headers(top: list[str]) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line's names, by each separator. Titles have spaces too, so spaces need as many numbers on the next line."""
+    for at, separator in itertools.product(range(len(top)), SEPARATORS):
+        names = _cells(top[at].lstrip("#"), separator)
+        if separator == " ":
+            below = next((line.split() for line in top[at + 1 :] if line.strip()), [])
+            if len(below) != len(names) or not all(
+                re.match(r"[-+.]*\d", cell) or cell.casefold() in WORDS for cell in below
+            ):
+                continue
+        yield at, separator, [plain_name(name) for name in names]
+
+
+def _vector_columns(rows: Iterable[list[str]]) -> dict[int, int]:
+    """The number of components in each column that holds vectors, from left to right."""
+    sizes = {column: len(components(cell)) for row in rows for column, cell in enumerate(row) if components(cell)}
+    return {column: size for column, size in sorted(sizes.items()) if size <= 4}
+
+
+def _with_components(names: list[str], vectors: dict[int, int], cells: int) -> list[str]:
+    """`position` becomes `position_x`, `position_y` and `position_z`, unless the header names each already."""
+    if cells + sum(vectors.values()) - len(vectors) <= len(names):
+        return names
+    axes = [[f"_{axis}" for axis in "xyzw"[: vectors.get(column, 0)]] or [""] for column in range(len(names))]
+    return [name + axis for name, own in zip(names, axes, strict=True) for axis in own]
+
+
+def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
+    """A vector is one cell, even if the game put no quotes round it."""
+    between = re.escape(separator)
+    bare = re.compile(rf"(^|{between}) {{0,20}}({VECTOR})(?= *({between}|$))")
+    quoted = (bare.sub(r'\1"\2"', line) if "(" in line else line for line in lines)
+    return csv.reader(quoted, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _cells(line: str, separator: str) -> list[str]:
     try:
-        cells = next(csv.reader([line.lstrip("#")], delimiter=separator, skipinitialspace=True), [])
+        cells: list[str] = next(_reader([line], separator), [])
     except csv.Error:
         return []
     while cells and not cells[-1].strip():
         cells.pop()
-    return [plain_name(cell) for cell in cells]
+    return cells

@@ -14,6 +14,7 @@ from mockingbird_ml.arrays import FLOAT32, Bools, Floats, finite_rows
 from mockingbird_ml.games.files import BUILT_IN
 from mockingbird_ml.games.flight import FLIGHT, POSITION, is_vehicle
 from mockingbird_ml.games.game import MOST_ACTIONS, MOST_FEATURES, Control, Feature, Game
+from mockingbird_ml.recordings.bookkeeping import ENDS, EPISODES, is_bookkeeping
 from mockingbird_ml.recordings.recording import MOST_FLIGHTS, USUAL_TICK, Recording, some, unusable
 from mockingbird_ml.recordings.sheet import Cells, open_sheet, plain_name
 from mockingbird_ml.recordings.timeline import breaks_in, mean_tick, resample
@@ -28,6 +29,11 @@ def read_table(path: Path, game: Game | None = None) -> list[Recording]:
     games = [game] if game else list(BUILT_IN.values())
     expected = {ACTION, TIME, LABEL, CRASHED}.union(*(_plain(g.feature_names + g.control_names) for g in games))
     with open_sheet(path, expected) as sheet, np.errstate(all="ignore"):
+        if sheet.headless:
+            example = f", such as `{some([*game.feature_names, *game.control_names])}`" if game else ""
+            raise unusable(f"It has no header row. Add a first line that names its columns{example}.")
+        if len(sheet.names) < 2:
+            raise unusable("It has only one column. Use a comma, a semicolon or a tab as the separator between cells.")
         header = _Header(sheet.names, game)
         cells = sheet.read([sheet.names.index(name) for name in header.numeric], header.label_column)
         return _Table(header, cells).flights()
@@ -66,8 +72,16 @@ class _Header:
             raise unusable(f"It has {len(names):,} columns, and a game has at most {MOST_FEATURES:,} features.")
         self.game = game or next((g for g in BUILT_IN.values() if present.issuperset(g.feature_names)), None)
         self.controls = _plain((self.game or FLIGHT).control_names)
+        garbled = [name for name in names if "\N{REPLACEMENT CHARACTER}" in name]
+        if garbled and not (
+            self.game and present.issuperset(_plain(self.game.feature_names + self.game.control_names))
+        ):
+            raise unusable(f"Its header is not UTF-8, so these names are unclear: {some(garbled)}. Save it as UTF-8.")
         self.numbered = not present.issuperset(self.controls)
         if self.numbered:
+            if self.game and len(self.game.analogue):
+                absent = some(name for name in self.controls if name not in present)
+                raise unusable(f"It has no column for {absent}. A game with analogue controls needs one for each.")
             if ACTION not in present:
                 raise unusable(self._no_controls())
             unused, self.controls = self.controls, [ACTION]
@@ -79,15 +93,17 @@ class _Header:
             if missing := [name for name in self.features if name not in present]:
                 raise unusable(f"It has no column for {some(missing)}. Add them, or give the right game with --game.")
         else:
-            self.features = [n for n in names if n and n not in (*self.controls, ACTION, TIME, LABEL, CRASHED)]
+            others = {*self.controls, ACTION, TIME, LABEL, CRASHED, *EPISODES, *ENDS}
+            self.features = [name for name in names if name and name not in others]
             if len(missing := [name for name in FLIGHT.feature_names if name not in present]) <= 5:
                 self.flaws.append(f"Without {some(missing)} it is not the flight game's, so it is cloned as it is.")
 
         own = {*self.features, *self.controls}
-        self.optional = [name for name in (TIME, CRASHED) if name in present - own]
+        self.optional = [name for name in (TIME, CRASHED, *ENDS) if name in present - own]
         self.numeric = [*self.features, *self.controls, *self.optional]
-        self.label_column = names.index(LABEL) if LABEL in present - own else None
-        used = {*self.numeric, LABEL}
+        label = next((name for name in (LABEL, *EPISODES) if name in present - own), None)
+        self.label_column = names.index(label) if label else None
+        used = {*self.numeric, label}
         if twice := [name for name, count in Counter(names).items() if count > 1 and name in used]:
             raise unusable(f"It has more than one column called {some(twice)}. Give each its own name.")
         if game in (None, FLIGHT) and (further := [n for n in names if n and n not in used and n not in unused]):
@@ -110,8 +126,8 @@ class _Table:
         if TIME in header.optional:
             self.columns[TIME][np.isinf(self.columns[TIME])] = np.nan
         self.flaws = [*header.flaws, *cells.flaws]
-        features = header.features if header.game else self._features_with_numbers()
-        self._check_cells([*features, *header.controls, *([TIME] if TIME in header.optional else [])])
+        features = header.features if header.game else self._features_among_columns()
+        self._has_gaps = self._check_cells([*features, *header.controls, *([TIME] if TIME in header.optional else [])])
         self.game = header.game or self._infer_game(features)
         self.obs = np.stack([self.columns[name] for name in features], axis=1, dtype=FLOAT32)
         self.controls = self._controls()
@@ -130,6 +146,9 @@ class _Table:
         sittings = np.searchsorted(self.cells.restarts, rows, "right")
         # The flag may stay up for as long as the wreck lies there.
         breaks = (np.diff(labels[rows]) != 0) | (np.diff(sittings) != 0) | (crashed[:-1] & ~crashed[1:])
+        for name in set(ENDS).intersection(self.header.optional):
+            ended = np.nan_to_num(self.columns[name][rows]) != 0
+            breaks |= ended[:-1] & ~ended[1:]
         time = self.columns[TIME][rows] if timed else np.arange(len(rows)) * USUAL_TICK
         breaks |= breaks_in(time, ~breaks, is_vehicle(self.game))
         if breaks.sum() >= MOST_FLIGHTS:
@@ -144,29 +163,37 @@ class _Table:
             if is_vehicle(self.game):  # other games are cloned row by row, where resampling would blur a single tap
                 tick, obs, controls = resample(time[span], obs, controls)
             human = np.ones(len(obs), bool)
-            flights.append(Recording(self.game, tick, obs, controls, human, "crash" if crash else "quit", flaws=flaws))
+            flight = Recording(self.game, tick, obs, controls, human, "crash" if crash else "quit", flaws=flaws)
+            flights.append(replace(flight, explained_gaps=int((~flight.finite).sum())) if self._has_gaps else flight)
         return flights
 
     def _first_non_number(self, name: str) -> tuple[int, str] | None:
         return self.cells.not_numbers.get(self.header.names.index(name))
 
-    def _features_with_numbers(self) -> list[str]:
+    def _features_among_columns(self) -> list[str]:
         empty = [name for name in self.header.features if np.isnan(self.columns[name]).all()]
         if empty:
             self.flaws.append(f"These columns hold no numbers, and are left out: {some(empty)}.")
-        return [name for name in self.header.features if name not in empty]
+        logged = {name for name in self.header.features if is_bookkeeping(name, self.columns)}
+        if kept_out := [name for name in self.header.names if name in logged or name in (*EPISODES, *ENDS)]:
+            self.flaws.append(
+                "These columns count steps or tell what came after the action, so they are left out of the "
+                f"features: {some(kept_out, most=12)}. A game file can name them as features."
+            )
+        return [name for name in self.header.features if name not in empty and name not in logged]
 
-    def _check_cells(self, needed: list[str]) -> None:
-        """A stray bad cell costs its row. A column that is mostly bad was misunderstood, so nothing is guessed."""
+    def _check_cells(self, needed: list[str]) -> bool:
+        """Whether there are stray bad cells, which cost their rows. A column that is mostly bad was misunderstood."""
         gaps = {name: np.isnan(self.columns[name]) for name in needed}
         worst = max(needed, key=lambda name: gaps[name].sum())
         if not gaps[worst].any():
-            return
+            return False
         line, text = self._first_non_number(worst) or (self.cells.lines[gaps[worst].argmax()], "")
         where = f"Line {line:,} has {f'{text!r}, not a number,' if text else 'no number'} under {worst}"
         if gaps[worst].sum() > max(0.2 * len(self.cells.lines), 1) or gaps[worst].all():
             raise unusable(f"{where}, and many rows are like it. Write a plain number, such as 0 or -1.5, in each.")
         self.flaws.append(f"{where}. Rows without all their numbers teach nothing.")
+        return True
 
     def _crashed(self) -> Bools:
         if CRASHED not in self.header.optional:

@@ -43,6 +43,30 @@ def table():
 POLICIES = {"network": network(), "table": table(), "window": Window(network(9), 2), "no past": Window(network(), 0)}
 
 
+BARRACUDA_OPERATORS = {
+    *("Abs", "Add", "And", "ArgMax", "Cast", "Ceil", "Clip", "Concat", "Cos", "Div", "Equal", "Exp", "Floor", "Gather"),
+    *("Gemm", "Greater", "Identity", "Less", "LessOrEqual", "Log", "MatMul", "Max", "Min", "Mul", "Neg", "Not", "Or"),
+    *("Pow", "RandomUniformLike", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum", "Relu", "Reshape", "Round"),
+    *("Sigmoid", "Sign", "Sin", "Slice", "Softmax", "Sqrt", "Sub", "Tanh", "Transpose", "Where"),
+}
+"""Some of those that its importer knows."""
+
+
+def assert_barracuda_reads(model):
+    """It takes axes only as attributes and Gemm's weights only as constants, and never widens Where's condition."""
+    graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+    rows = {value.name: [size.dim_value for size in value.type.tensor_type.shape.dim[1:]] for value in graph.value_info}
+    constants = {tensor.name for tensor in graph.initializer}
+    for node in graph.node:
+        assert node.op_type in BARRACUDA_OPERATORS
+        if node.op_type.startswith("Reduce"):
+            assert "axes" in [attribute.name for attribute in node.attribute]
+        if node.op_type == "Gemm":
+            assert constants.issuperset(node.input[1:])
+        if node.op_type == "Where":
+            assert rows[node.input[0]] == rows[node.output[0]]
+
+
 class Runtime:
     """Runs an export as ML-Agents does: by the tensors' names, handing each memory back."""
 
@@ -51,6 +75,7 @@ class Runtime:
         assert done.returncode == 0, done.stderr
         self.said, self.model = done.stdout, onnx.load(model / "pilot.onnx")
         onnx.checker.check_model(self.model, full_check=True)
+        assert_barracuda_reads(self.model)
         onnxruntime.set_seed(0)
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = 1

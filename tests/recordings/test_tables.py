@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mockingbird_ml.games import Control
 from mockingbird_ml.games.flight import FLIGHT, Scale
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import write_flight
@@ -83,7 +84,10 @@ def test_rows_of_several_planes_in_turn_are_sorted_out(table):
     [
         ("\n \n", "empty"),
         (csv_text(ROWS[:1]), "no rows"),
-        (csv_text(ROWS[1:]), "no column for move, serve"),
+        (csv_text(ROWS[1:]), "no header row.*ball_x, ball_y"),
+        (csv_text(ROWS, ":"), "separator"),
+        ('ball_x,ball_y,paddle_x,action\n7,2,3,1\n"1,000",2,3,0\n', "commas .*'1,000', line 3.* thousands"),
+        ("ball_x;ball_y;paddle_x;action\n7;2;3;1\n12.500;2;3;0\n", "points .*'12.500', line 3.* thousands"),
         (CLEAN.replace(".", ","), "Line 2 .*InvariantCulture"),
         (csv_text(ROWS, ";").replace("0.05", "1,234"), "both commas .* and points"),
         (CLEAN.replace("ball_y", "bal_y"), "no column for ball_y"),
@@ -105,6 +109,59 @@ def test_a_stray_cell_or_a_torn_last_row_costs_only_that_row(table):
     flights, warnings = table(csv_text(rows))
     assert sum(flight.exemplary.sum() for flight in flights) == 39
     assert "Line 6 has 'oops'" in warnings
+    assert "finite" not in warnings
+
+
+@pytest.mark.parametrize("gap", [" ", "   "])
+def test_spaces_may_separate_the_cells(table, gap):
+    assert_clean(table("My first flight in real time\n" + csv_text(ROWS, gap))[0])
+
+
+def test_one_plain_decimal_comma_settles_the_others(table):
+    (flight,), _ = table("x;action\n1,000;0\n0,250;1\n", None)
+    assert flight.obs.tolist() == [[1], [0.25]]
+
+
+def test_a_header_that_is_not_unicode_is_refused_unless_that_column_is_not_used(tmp_path):
+    (tmp_path / "a.csv").write_bytes(csv_text(rows_of(paddle(), Höhe=np.ones(40))).encode("cp1252"))
+    assert len(read(tmp_path, PADDLE)[0]) == 1
+    with pytest.raises(Problem, match="Save it as UTF-8"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pos,hp,action\n(1.50, 2.00, -3.00),7,1\n,7,0\n",
+        'Pos,hp,action\n"(1.50, 2.00, -3.00)",7,1\n"",7,0\n',
+        "pos;hp;action\n(1,5, 2,0, -3,0);7;1\n;7;0\n",
+        "pos_x,pos_y,pos_z,hp,action\n(1.5,2,-3),7,1\n,7,0\n",
+    ],
+    ids=["bare", "quoted", "decimal commas", "named"],
+)
+def test_a_vector_as_unity_prints_it_is_a_column_for_each_axis(table, text):
+    (flight,), warnings = table(text, None)
+    assert flight.game.feature_names == ("pos_x", "pos_y", "pos_z", "hp")
+    np.testing.assert_array_equal(flight.obs, [[1.5, 2, -3, 7], [np.nan, np.nan, np.nan, 7]])
+    assert (flight.controls.tolist(), "Line 3" in warnings) == ([[1], [0]], True)
+
+
+@pytest.mark.parametrize("end", ["episode", "done", "truncated"])
+def test_what_came_after_the_action_is_no_feature_and_episodes_are_flights(table, end):
+    x, gap, next_gap = np.random.default_rng(0).normal(size=(3, 31)).round(3)
+    rows = np.arange(30)
+    columns = {end: rows // 10 if end == "episode" else rows % 10 == 9, "step": rows % 10, "x": x[:-1], "gap": gap[1:]}
+    columns |= {"next_gap": next_gap[1:], "action": rows % 2, "reward": rows % 2, "next_x": x[1:], "next_obs_0": rows}
+    flights, warnings = table(csv_text([columns, *np.column_stack(list(columns.values())).astype(str)]), None)
+    assert (flights[0].game.feature_names, [len(f.obs) for f in flights]) == (("x", "gap", "next_gap"), [10] * 3)
+    assert f"{end}, step, reward, next_x, next_obs_0." in warnings
+
+
+def test_an_analogue_control_needs_its_own_column(table):
+    game = replace(PADDLE, controls=(Control("move", low=-1, high=1), PADDLE.controls[1]))
+    assert_clean(table(CLEAN, game)[0])
+    with pytest.raises(Problem, match=r"no column for move.*analogue"):
+        table(CLEAN.replace("move", "action"), game)
 
 
 def test_without_a_game_every_other_column_is_a_feature(table):
