@@ -2,13 +2,15 @@
 
 import os
 import re
+import shutil
+import time
 
 import numpy as np
 import pytest
 
 from mockingbird_ml.arrays import runs
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.recordings import read_flight
+from mockingbird_ml.recordings import read_flight, read_recordings
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import World
 from tests.processes import run
@@ -123,6 +125,27 @@ def test_a_lap_is_trained_on_then_flown_with_and_corrected(screen, tmp_path):
         assert len(flights(kept)) == 2
         assert (kept / "model" / checkpoints[-1].name).exists()
         assert game.quit() == (0, "")
+
+
+def test_the_pilots_own_flights_are_recorded_where_training_reads_them(screen, one_lap, lap_model, tmp_path):
+    shutil.copytree(one_lap, tmp_path / "flights")
+    shutil.copytree(lap_model, tmp_path / "model")
+    with Game(screen, "--data", tmp_path) as game:
+        game.press("3", then="Fly with AI (watching")
+        # A flight that is long enough is written when it ends, as it does when its plane is withdrawn.
+        game.wait_until(lambda: withdraw_and_relaunch(game) or flights(tmp_path, "pilots/*"))
+        game.press("Escape", then="Menu")
+        assert game.quit() == (0, "")
+    own = flights(tmp_path, "pilots/*")
+    assert 1 <= len(own) <= 4
+    assert all(one.ending and not one.human.any() and np.ptp(one.controls) for one in own)
+    assert len(read_recordings(tmp_path / "flights", pytest.fail)) == 1 + len(own)
+
+
+def withdraw_and_relaunch(game):
+    time.sleep(13)
+    for key in ["Down"] * 4 + ["Up"]:
+        game.xdotool("key", "--delay", 200, key)
 
 
 def obedience(game):

@@ -1,15 +1,20 @@
 """The parts of the game that need no window."""
 
+import shutil
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from mockingbird_ml.games.geometry import length, unit
 from mockingbird_ml.recordings import read_flight
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.window.air import WORLD, Air
 from mockingbird_ml.sandbox.window.cockpit import Stick, Tape
+from mockingbird_ml.sandbox.window.own_flights import OwnFlights
 from mockingbird_ml.sandbox.window.saves import Saves
+from mockingbird_ml.store.checkpoints import newest_checkpoint, publish
 
 
 def test_scripted_newcomers_with_slow_coarse_hands_get_round():
@@ -79,3 +84,62 @@ def test_setting_aside_moves_files_out_of_training_and_deletes_nothing(tmp_path)
     saves.clean_slate()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["notes.txt", "set-aside"]
     assert sorted(path.read_bytes() for path in saves.aside.rglob("*.flight")) == logs
+
+
+@pytest.fixture
+def saves(one_lap, lap_model, tmp_path):
+    shutil.copytree(one_lap, tmp_path / "flights")
+    shutil.copytree(lap_model, tmp_path / "model")
+    return Saves(tmp_path)
+
+
+def let_pilots_fly(saves, seconds=11, crash_at=None, warn=pytest.fail):
+    """Six of them, of whom the first may hit the ground. Returns all their flights that are then kept."""
+    own, piloted = OwnFlights(saves, warn), np.ones(6, dtype=bool)
+    for tick in range(round(seconds / WORLD.tick)):
+        grounded = (np.arange(6) == 0) & (tick == crash_at)
+        own.add(piloted, np.ones((6, 25)), np.zeros((6, 4)), grounded)
+        piloted &= ~grounded
+    own.close()
+    return [read_flight(path) for path in saves.own_flight_files()]
+
+
+def train_again(saves, complete=True):
+    pilot = newest_checkpoint(saves.model).pilot
+    publish(saves.model, replace(pilot, record=replace(pilot.record, complete=complete)))
+
+
+def test_four_flights_of_finished_pilots_are_kept_apart_from_the_players(saves):
+    assert let_pilots_fly(saves, seconds=5) == []
+    own = let_pilots_fly(saves, seconds=100, crash_at=99)
+    assert [(one.seconds, one.ending) for one in own] == [(2, "crash"), *[(90, "quit")] * 3]
+    assert not any(one.human.any() for one in own)
+    assert len(let_pilots_fly(saves)) == 4
+    train_again(saves, complete=False)
+    assert len(let_pilots_fly(saves)) == 4
+
+    assert (len(saves.flight_files()), len(saves.trails()), saves.has_new_flights) == (1, 1, False)
+    saves.set_last_flight_aside()
+    assert (saves.flight_files(), len(saves.own_flight_files())) == ([], 4)
+
+
+def test_pilots_stop_recording_until_the_player_flies_again_and_only_their_flights_are_dropped(saves):
+    saves.pilots.mkdir()
+    misplaced = saves.flight_files()[0].rename(saves.pilots / "old-pilot-1.flight")
+    names = []
+    for player_flies in (False, False, False, True):
+        if player_flies:
+            record(WORLD, saves.flights, laps=0.05)
+        train_again(saves)
+        names.append([one.name for one in let_pilots_fly(saves)])
+    assert [len(kept) for kept in names] == [4, 8, 8, 8]
+    assert names[2] == names[1]
+    assert set(names[3]) & set(names[2]) == set(names[2]) - set(names[0])
+    assert misplaced in saves.flight_files()
+
+
+def test_a_pilots_flight_that_cannot_be_written_is_named_and_the_game_goes_on(saves):
+    saves.pilots.write_text("in the way")
+    warnings = []
+    assert let_pilots_fly(saves, warn=warnings.append) == []
+    assert "not saved" in warnings[0]

@@ -1,6 +1,7 @@
 """The player's side of a plane: the stick, and the tape that records it."""
 
 import math
+import time
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +58,9 @@ class Tape:
         return True
 
     def _flush(self) -> None:
-        self._writer = self._writer or FlightWriter(self.path, WORLD.tick, WORLD.scale, course=COURSE_NAME)
+        self._writer = self._writer or FlightWriter(
+            self.path, WORLD.tick, WORLD.scale, course=COURSE_NAME, recorded=time.time()
+        )
         frames, self._frames = self._frames, []
         if frames:
             obs, controls, human = map(np.array, zip(*frames, strict=True))

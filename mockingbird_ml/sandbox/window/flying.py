@@ -1,4 +1,4 @@
-"""Fly with AI. Nothing is recorded, except when the player takes over a pilot's plane to correct it."""
+"""Fly with AI. The player is recorded only when they take over a pilot's plane to correct it."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from mockingbird_ml.sandbox.window.flock import MOST_PILOTS
 from mockingbird_ml.sandbox.window.flock_screen import FlockScreen
 from mockingbird_ml.sandbox.window.hud import MARGIN, RED, SOFT, WHITE, counted
 from mockingbird_ml.sandbox.window.island_screen import FLYING_KEYS
+from mockingbird_ml.sandbox.window.own_flights import OwnFlights
 from mockingbird_ml.store.checkpoints import require_checkpoint
 
 _OWN = MOST_PILOTS
@@ -37,6 +38,7 @@ class FlyScreen(FlockScreen):
         self._obedience = require_checkpoint(app.saves.model).pilot.obedience
         super().__init__(app, collisions=True)
         self.air.colours[_OWN] = PLAYER_COLOUR
+        self.own_flights = OwnFlights(app.saves, app.hud.say)
         self._correction: Correction | None = None
         self._recent: deque[tuple[Floats, Floats]] = deque(maxlen=_CONTEXT_TICKS)
 
@@ -90,7 +92,7 @@ class FlyScreen(FlockScreen):
         if correction and self.air.flying[correction.row]:
             correction.tape.add((obs[correction.row], controls[correction.row], correction.row == row))
 
-        grounded, collided = self.flock.fly(spare=row)
+        grounded, collided = self.fly(by_hand=row)
         if row is not None and (grounded[row] or collided[row]):
             self.app.hud.say(f"{'Crashed' if grounded[row] else 'A midair collision'}! Press W to fly again.", 3)
         if correction:
@@ -131,6 +133,7 @@ class FlyScreen(FlockScreen):
 
     def close(self) -> None:
         self._save_correction("quit")
+        super().close()
 
     def _set_obedience(self, obedience: float) -> None:
         self._obedience = self.flock.obedience = obedience

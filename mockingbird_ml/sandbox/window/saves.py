@@ -1,5 +1,6 @@
-"""The player's folder. Nothing in it is ever deleted or replaced, only moved aside."""
+"""The player's folder. Nothing of the player's is ever deleted or replaced, only moved aside."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -12,9 +13,10 @@ from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.flight import FLIGHT, POSITION
 from mockingbird_ml.problems import Problem, writing_to
 from mockingbird_ml.recordings import read_flight
-from mockingbird_ml.store.checkpoints import checkpoint_files
+from mockingbird_ml.store.checkpoints import checkpoint_files, newest_checkpoint
 
 _TRAIL_SECONDS = 0.25  # between the points of a trail
+_OWN_FLIGHTS_A_MODEL, _OWN_FLIGHTS_IN_ALL = 4, 8
 
 
 @dataclass(frozen=True)
@@ -22,21 +24,48 @@ class Trail:
     points: Floats
     seconds: float
     crashed: bool
+    by_hand: bool  # whether the player flew any of it
 
 
 class Saves:
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
         self.flights, self.model, self.flappy = self.root / "flights", self.root / "model", self.root / "flappy"
+        self.pilots = self.flights / "pilots"
         # Outside `flights`, because training reads everything under that.
         self.aside = self.root / "set-aside"
         with writing_to(self.root):
             self.root.mkdir(parents=True, exist_ok=True)
 
     def flight_files(self) -> list[Path]:
-        """Oldest first."""
-        files = [path for path in self.flights.rglob("*.flight") if path.is_file()]
-        return sorted(files, key=lambda path: (path.stat().st_mtime_ns, path))
+        """The player's, oldest first."""
+        files = {path for path in self.flights.rglob("*.flight") if path.is_file()}
+        return sorted(files - set(self.own_flight_files()), key=_age)
+
+    def own_flight_files(self) -> list[Path]:
+        """The pilots', oldest first. A log with any of the player's flying is not one, wherever it lies."""
+        trails = {path: _trail(path, path.stat().st_size) for path in self.pilots.glob("*-pilot-*.flight")}
+        return sorted((path for path, trail in trails.items() if trail and not trail.by_hand), key=_age)
+
+    def room_for_own_flights(self) -> int:
+        """How many more the newest pilots should record.
+
+        Those since the player's last flight are limited too, or every training would make work for another.
+        """
+        checkpoint = newest_checkpoint(self.model)
+        if not (checkpoint and checkpoint.pilot.record.complete):
+            return 0
+        own = np.array([path.stat().st_mtime_ns for path in self.own_flight_files()])
+        room = _OWN_FLIGHTS_A_MODEL - np.sum(own >= self._trained), _OWN_FLIGHTS_IN_ALL - np.sum(own >= self._flown)
+        return max(int(min(room)), 0)
+
+    def new_own_flight(self, row: int) -> Path:
+        return self.pilots / f"{_now()}-pilot-{row}.flight"
+
+    def drop_old_own_flights(self) -> None:
+        for path in self.own_flight_files()[:-_OWN_FLIGHTS_IN_ALL]:
+            with suppress(OSError):  # held by a reader or a virus scanner; it goes next time
+                path.unlink()
 
     def new_flight(self, kind: str) -> Path:
         return self.flights / f"{_now()}-{kind}.flight"
@@ -51,9 +80,16 @@ class Saves:
 
     @property
     def has_new_flights(self) -> bool:
-        """Whether any flight is newer than the pilots."""
-        trained = max((path.stat().st_mtime_ns for _, path in checkpoint_files(self.model)[:1]), default=0)
-        return any(path.stat().st_mtime_ns > trained for path in self.flight_files())
+        """Whether any flight of the player's is newer than the pilots."""
+        return self._flown > self._trained
+
+    @property
+    def _flown(self) -> int:
+        return max((path.stat().st_mtime_ns for path in self.flight_files()), default=0)
+
+    @property
+    def _trained(self) -> int:
+        return max((path.stat().st_mtime_ns for _, path in checkpoint_files(self.model)[:1]), default=0)
 
     def set_last_flight_aside(self) -> str:
         """Returns a sentence for the player."""
@@ -80,6 +116,10 @@ class Saves:
         return target.relative_to(self.root)
 
 
+def _age(path: Path) -> tuple[int, Path]:
+    return path.stat().st_mtime_ns, path
+
+
 def _now() -> str:
     return f"{datetime.now():%Y-%m-%d_%H-%M-%S_%f}"[:-3]
 
@@ -94,4 +134,6 @@ def _trail(path: Path, size: int) -> Trail | None:
     if flight.game != FLIGHT or not flight.scale:
         return None
     points = flight.obs[flight.finite][:: max(round(_TRAIL_SECONDS / flight.tick), 1), POSITION].astype(np.float64)
-    return Trail(points * flight.scale.distance, flight.seconds, flight.ending == "crash") if len(points) > 1 else None
+    if len(points) < 2:
+        return None
+    return Trail(points * flight.scale.distance, flight.seconds, flight.ending == "crash", bool(flight.human.any()))

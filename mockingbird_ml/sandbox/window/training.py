@@ -11,6 +11,7 @@ from mockingbird_ml.sandbox.window.app import App
 from mockingbird_ml.sandbox.window.flock_screen import FlockScreen
 from mockingbird_ml.sandbox.window.flying import FlyScreen
 from mockingbird_ml.sandbox.window.hud import GOLD, GREEN, MARGIN, SOFT, WHITE
+from mockingbird_ml.sandbox.window.own_flights import OwnFlights
 
 _LOST = 45.0  # metres from every recorded flight
 _WIDTH = 310
@@ -25,6 +26,7 @@ class TrainScreen(FlockScreen):
         self._advice: list[str] = []
         self._done = False
         self._model: int | None = None
+        self._final_model: int | None = None
         self._flown = KDTree(np.vstack([self.air.stopped_at, *(trail.points for trail in self.trails)]))
 
     @property
@@ -47,6 +49,8 @@ class TrainScreen(FlockScreen):
             # A new checkpoint shouldn't be judged by planes that the last one got lost.
             self._model, self.flock.crashes = self.flock.model, 0
             self.flock.recall(self._flown.query(self.air.planes.position)[0] > _LOST)
+        if self._done and self._model == self._final_model and not self.own_flights:
+            self.own_flights = OwnFlights(self.app.saves, self.app.hud.say)
 
     def draw(self, seconds: float) -> None:
         self.draw_view(self.watched, seconds, by_hand=False, trails=True)
@@ -84,5 +88,6 @@ class TrainScreen(FlockScreen):
                 self._forecast = event["message"]
             case "done":
                 self._done, self._fraction, self._doing = True, 1.0, event["message"]
+                self._final_model = event["model"]
             case "error":
                 raise Problem(event["code"], event["message"])
