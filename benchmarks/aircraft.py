@@ -49,7 +49,7 @@ class Jsbsim(Vehicle):
         return JsbsimFleet(self, planes)
 
     def left_alone(self, speed):
-        return {"thrust": self.throttle, "yaw": 0.0}
+        return {"yaw": 0.0}
 
     def steer(self, planes, aim):
         acceleration, speed = aim.acceleration, aim.speed

@@ -26,7 +26,7 @@ class Hands:
 STICK = Hands(patience=0.03, rest=0.3, speed=5.0, deadzone=0.07)
 MOUSE = Hands(patience=0.015, rest=0.25, speed=2.5)
 KEYS = Hands(patience=0.05, rest=0.1, keys=True)
-RAMPED_KEYS = Hands(patience=0.05, rest=0.1, speed=3.0, keys=True)
+RAMPED_KEYS = Hands(patience=0.06, rest=0.1, speed=5.0, keys=True)
 TREMBLING = Hands(tremor=0.07, sparing=False)
 HANDS = {"stick": STICK, "mouse": MOUSE, "keys": KEYS, "ramped keys": RAMPED_KEYS, "trembling": TREMBLING}
 

@@ -155,7 +155,7 @@ WORLDS = {
     "high-and-slow": World(player=HIGH_AND_SLOW),
     "gunship": World(player=Player(STICK), craft=Gunship()),
     "tutorial": _world("tutorial", Tutorial(), Player(KEYS, wander=3, keenness=0.45, foresight=1.2)),
-    "kart": _world("kart", Kart(), Player(RAMPED_KEYS, wander=0.6, idle=3, keenness=0.8, foresight=0.45)),
+    "kart": _world("kart", Kart(), Player(RAMPED_KEYS, wander=0.6, idle=3, keenness=0.8, foresight=0.48)),
     "boat": _world("boat", Boat(), Player(STICK, wander=1.5, idle=4, keenness=0.2, foresight=2.0)),
     "drone": _world("drone", Drone(), _DRONE_PLAYER, stop=0.45),
     "drone-landing": _world("drone-landing", Drone(), _DRONE_PLAYER, stop=0.45, pad=0.85),

@@ -18,7 +18,7 @@ _INERTIA = np.array([0.6, 0.7, 0.35])
 _SPRING, _DAMPER = 30.0, 2.8  # of one wheel
 _FRICTION = 1.25
 _CORNERING = np.where(_FRONT, 7.0, 10.0)  # for each radian of slip; the stiffer rear keeps it from spinning
-_ENGINE, _BRAKES, _REVERSE, _ROLLING, _DRAG = 7.0, 9.0, 3.5, 1.0, 0.011
+_ENGINE, _BRAKES, _REVERSE, _ROLLING, _DRAG = 6.0, 9.0, 3.5, 0.9, 0.004
 
 
 def rolling_ground(x: Floats, z: Floats) -> Floats:
@@ -33,7 +33,7 @@ def _lock(forward: Floats) -> Floats:
 class Kart(Simulated):
     game = analogue_game("kart", steer=-1.0, gas=0.0, brake=0.0)
     layout = Layout(rolling_ground, radius=75, height=_RIDE, rise=0, width=7)
-    cruise, grip, braking, lag = 20.0, 8.0, 8.0, 0.06
+    cruise, grip, braking, lag = 20.0, 7.3, 6.0, 0.06
     rests, legs = True, _RIDE
 
     def advance(self, bodies: Bodies, eased: Floats, held: Floats, dt: float) -> Bodies:
@@ -62,5 +62,5 @@ class Kart(Simulated):
         speed = bodies.speed
         sideways = bodies.local(aim.acceleration)[:, 0]
         steer = sideways * (_WHEELBASE / np.maximum(speed, 4) ** 2 + 0.004) / _lock(speed)
-        push = 1.6 * (aim.speed - speed) + _ROLLING + _DRAG * speed**2
+        push = 2.0 * (aim.speed - speed) + _ROLLING + _DRAG * speed**2
         return np.stack([steer, push / _ENGINE, -(push + 0.5) / _BRAKES], axis=1)

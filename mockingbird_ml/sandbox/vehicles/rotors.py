@@ -49,7 +49,7 @@ _CLIMB_RESPONSE = 2.5  # 1/s
 
 class Drone(Rotorcraft):
     game = analogue_game("drone", throttle=-1.0, pitch=-1.0, roll=-1.0, yaw=-1.0)
-    layout = Layout(flat, radius=55, height=7, rise=2, width=10)
+    layout = Layout(flat, radius=55, height=5, rise=1.5, width=10)
     cruise, grip, braking, lag = 9.0, 4.0, 3.0, 0.04
     legs, drag = 0.15, 0.25
 
