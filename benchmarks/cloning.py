@@ -107,7 +107,7 @@ def compare(demo, peer, seed, folder):
     def figures(chances, controls):
         if not game.branches:
             return cell(error(controls, test_held))
-        log_loss = -(answers * np.log(np.maximum(chances, 1e-45))).sum(1).mean()
+        log_loss = 0 - (answers * np.log(np.maximum(chances, 1e-45))).sum(1).mean()
         return cell(log_loss, (chances.argmax(-1) == answers.argmax(1)).mean())
 
     seconds, _ = timed(sys.executable, "-m", "mockingbird_ml", "train", "--data", folder, "--seed", seed)

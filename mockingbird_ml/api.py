@@ -140,7 +140,7 @@ class LoadedPilot:
             )
         assert decision.probabilities is not None
         controls, mean_controls = decision.sampled_controls(self.game), decision.mean_controls(self.game)
-        columns = decision.actions, controls, mean_controls, decision.probabilities
+        columns: list[Any] = [decision.actions, controls, mean_controls, decision.probabilities]
         actions, controls, mean_controls, chances = (column[0] if table.ndim == 1 else column for column in columns)
         return Actions(actions, controls, mean_controls, chances, decision.invalid)
 

@@ -4,7 +4,7 @@ import argparse
 import os
 import signal
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, redirect_stderr, suppress
 from dataclasses import Field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -72,28 +72,28 @@ def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.Settings) -
     import numpy as np
 
     from mockingbird_ml.games.files import load_game
-    from mockingbird_ml.practice.guide import examples
     from mockingbird_ml.practice.session import Session, refuse_analogue
     from mockingbird_ml.recordings import read_recordings
     from mockingbird_ml.serving.service import ready_message
     from mockingbird_ml.store.model_folder import open_model_folder
 
-    remarks = Remarks()
+    remarks, real_stderr = Remarks(), os.fdopen(os.dup(2), "w", encoding="utf-8")
 
     def warn(sentence: str) -> None:
-        remarks.add(sentence)
+        with redirect_stderr(real_stderr):  # the usual one is hushed for as long as TensorFlow runs
+            remarks.add(sentence)
 
     np.seterr(all="ignore")
     with ExitStack() as stack:
         try:
             game = load_game(args.game)
             refuse_analogue(game)
-            good_play = args.data and examples(read_recordings(args.data, warn, game), chosen.past)
+            good_play = args.data and read_recordings(args.data, warn, game)
             model_folder = stack.enter_context(open_model_folder(args.model, game, practising=True, warn=warn))
             stack.enter_context(hushed_stderr())
-            session = Session(game, args.method, chosen, model_folder, args.seed)
+            session = Session(game, args.method, chosen, model_folder, args.seed, warn)
             if good_play:
-                session.follow(*good_play)
+                session.follow(good_play)
         except Problem as problem:
             pipe.send(error_message(problem))
             raise

@@ -52,7 +52,7 @@ class Control:
     values: tuple[float, ...] = ()
     low: float = math.nan  # of a stepped control, these two are its least and greatest values
     high: float = math.nan
-    declared_size: int | None = field(default=None, compare=False, repr=False)  # in a `.demo`, which may hold more
+    declared_size: int | None = field(default=None, compare=False)  # in a `.demo`, which may hold more
 
     def __post_init__(self) -> None:
         if self.analogue:
@@ -66,6 +66,10 @@ class Control:
         object.__setattr__(self, "low", min(self.values))
         object.__setattr__(self, "high", max(self.values))
 
+    def __repr__(self) -> str:
+        settings = f"low={self.low!r}, high={self.high!r}" if self.analogue else f"values={self.values!r}"
+        return f"Control(name={self.name!r}, {settings})"
+
     @property
     def analogue(self) -> bool:
         return not self.values
@@ -73,7 +77,10 @@ class Control:
     @property
     def marks(self) -> tuple[float, ...]:
         """Its values. An analogue control has five across its range, to show how it is used."""
-        return self.values or tuple(np.linspace(self.low, self.high, 5).tolist())
+        if self.values:
+            return self.values
+        decimals = 2 - math.floor(math.log10(self.high - self.low))
+        return tuple(round(mark, decimals) + 0.0 for mark in np.linspace(self.low, self.high, 5).tolist())
 
     def shares(self, held: Floats) -> Floats:
         """(n,) -> (n, marks): how to mix the two nearest so that their mean is what the player held."""

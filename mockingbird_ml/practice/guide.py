@@ -3,7 +3,7 @@
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats, Ints, runs
-from mockingbird_ml.practice.learner import Learner, Lesson
+from mockingbird_ml.practice.q_function import Lesson, QFunction
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import Recording
 from mockingbird_ml.runtime.pilot import Policy
@@ -28,7 +28,7 @@ def examples(recordings: list[Recording], past: int) -> tuple[Floats, Ints]:
     return np.concatenate(inputs, dtype=FLOAT32), np.concatenate(actions)
 
 
-def imitate(learner: Learner, inputs: Floats, actions: Ints, action_count: int, rng: np.random.Generator) -> Policy:
+def imitate(learner: QFunction, inputs: Floats, actions: Ints, action_count: int, rng: np.random.Generator) -> Policy:
     """An agent that prefers what the player did.
 
     The learner is shown the player's actions as worth 1 and others as worth 0, and then forgets those values.

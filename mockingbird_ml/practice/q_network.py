@@ -7,13 +7,14 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.practice.learner import Lesson
-from mockingbird_ml.practice.rulers import Rulers, basis
+from mockingbird_ml.practice.encoding import PiecewiseLinearEncoding, basis
+from mockingbird_ml.practice.q_function import Lesson
 from mockingbird_ml.practice.settings import Settings
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.window import Window
 from mockingbird_ml.training.backend import load_keras
+from mockingbird_ml.training.outliers import pull_in
 
 MOST_INPUTS = 2048
 KNOTS_IN_ALL = 1024
@@ -21,7 +22,7 @@ KNOTS_IN_ALL = 1024
 SETTLING_STEPS = 100_000
 """The rate has halved after this many steps, is a third after twice as many, and so on."""
 TAILS = 0.001, 0.05
-"""Left off the rulers of the features, and of their changes, where a respawn or a new target is a huge jump."""
+"""Left outside the knots of the features, and of their changes, where a respawn or a new target is a huge jump."""
 LESSONS_BETWEEN_MEASURING = 8
 EARLY_LESSONS = 100
 """Until then there is little to keep when the knots move, and the first weights' variety is worth more."""
@@ -40,7 +41,10 @@ class QNetwork:
                 f"has {width:,}. Give the game fewer features, or use a smaller --past.",
             )
         knots = max(min(settings.knots, KNOTS_IN_ALL // self._features), 2)
-        self._rulers = [Rulers(np.zeros((self._features, knots))), Rulers(np.zeros((width - self._features, 2)))]
+        self._encodings = [
+            PiecewiseLinearEncoding(np.zeros((self._features, knots))),
+            PiecewiseLinearEncoding(np.zeros((width - self._features, 2))),
+        ]
         self._differences = (np.eye(width) - np.eye(width, k=self._features)).astype(FLOAT32)
         # The outputs: the worth of the situation, what each control's values add, and what is left to each action.
         # So a lesson on one action also teaches the others that share its parts.
@@ -48,7 +52,9 @@ class QNetwork:
         rest = [np.eye(game.action_count)] if len(game.controls) > 1 and game.action_count <= 256 else []
         self._outputs = np.vstack([np.ones(game.action_count), parts, *rest]).astype(FLOAT32)
 
-        self._encoded = [len(rulers.knots) * basis(np.zeros(1), rulers.count).shape[1] for rulers in self._rulers]
+        self._encoded = [
+            len(encoding.knots) * basis(np.zeros(1), encoding.count).shape[1] for encoding in self._encodings
+        ]
         sizes = [sum(self._encoded), *settings.hidden, len(self._outputs)]
         self._arrays: list[Floats] = []  # as Keras has them, but the last two are in the game's own rewards
         for inputs, outputs in itertools.pairwise(sizes):
@@ -69,15 +75,15 @@ class QNetwork:
 
     def learn(self, lesson: Lesson, steps: int) -> None:
         settings, (inputs, actions, targets, weights) = self._settings, lesson
-        seen: list[Floats] = np.split(inputs @ self._differences, [self._features], axis=1)
         if self._lessons % LESSONS_BETWEEN_MEASURING == 0 or self._lessons < LESSONS_BETWEEN_MEASURING:
-            self._measure(seen)
+            self._measure(self._seen(pull_in(inputs)))
         self._lessons += 1
         self._lessons_of_values += 1
         mean, spread = self._scale_of(targets)
         if not spread:  # nothing has been rewarded yet
             return
-        places = np.hstack([rulers.places(values) for rulers, values in zip(self._rulers, seen, strict=True)])
+        seen = self._seen(inputs)
+        places = np.hstack([encoding.places(values) for encoding, values in zip(self._encodings, seen, strict=True)])
         order = np.resize(self._rng.permutation(len(actions)), (-(-len(actions) // settings.batch), settings.batch))
         rate = max(settings.rate / (1 + steps / SETTLING_STEPS), min(settings.last_rate, settings.rate))
 
@@ -110,7 +116,7 @@ class QNetwork:
         return {
             "arrays": self._arrays,
             "served": self._served,
-            "knots": [rulers.knots for rulers in self._rulers],
+            "knots": [encoding.knots for encoding in self._encodings],
             "moments": self._moments.tolist(),
             "lessons": [self._lessons, self._lessons_of_values],
             "optimizer": [np.asarray(variable.numpy()) for variable in self._optimizer.variables],
@@ -118,11 +124,15 @@ class QNetwork:
 
     def restore(self, state: dict[str, Any]) -> None:
         self._arrays, self._served, self._moments = state["arrays"], state["served"], np.array(state["moments"])
-        self._rulers = [Rulers(knots.astype(float)) for knots in state["knots"]]
+        self._encodings = [PiecewiseLinearEncoding(knots.astype(float)) for knots in state["knots"]]
         self._lessons, self._lessons_of_values = state["lessons"]
         for variable, value in zip(self._optimizer.variables, state["optimizer"], strict=True):
             variable.assign(value)
         self._network = self._fold(self._arrays)
+
+    def _seen(self, inputs: Floats) -> list[Floats]:
+        """The present frame, and the changes."""
+        return np.split(inputs @ self._differences, [self._features], axis=1)
 
     def _scale_of(self, targets: Floats) -> tuple[float, float]:
         """The running mean and spread of the targets."""
@@ -133,27 +143,31 @@ class QNetwork:
 
     def _measure(self, seen: list[Floats]) -> None:
         """Move the knots if the agents have got to other places, keeping what the network has learned."""
-        for index, (old, values, tail) in enumerate(zip(self._rulers, seen, TAILS, strict=True)):
-            new = old.refitted(Rulers.over(values, old.count, tail))
+        for index, (old, values, tail) in enumerate(zip(self._encodings, seen, TAILS, strict=True)):
+            new = old.refitted(PiecewiseLinearEncoding.over(values, old.count, tail))
             if new is not old:
                 for arrays in (self._arrays, self._served) if self._lessons > EARLY_LESSONS else ():
                     blocks = self._first_weights(arrays)
                     blocks[index] = old.carry(blocks[index], new)
                     arrays[0] = np.vstack([block.reshape(-1, block.shape[2]) for block in blocks])
-                self._rulers[index] = new
+                self._encodings[index] = new
 
     def _first_weights(self, arrays: list[Floats]) -> list[Floats]:
-        """For each set of rulers, (columns, basis, n)."""
+        """For each encoding, (columns, basis, n)."""
         present, changes = np.split(arrays[0], self._encoded[:1])
         return [present.reshape(self._features, -1, present.shape[1]), changes[:, None]]
 
     def _fold(self, arrays: list[Floats], gain: float = 1.0) -> Network:
-        """As plain layers from raw frames to actions' values. The rulers become a first layer of ramps."""
-        ramps = [rulers.as_ramps(w) for rulers, w in zip(self._rulers, self._first_weights(arrays), strict=True)]
-        counts = np.concatenate([np.full(len(rulers.knots), rulers.count) for rulers in self._rulers])
-        weights = [self._differences.repeat(counts, axis=1), np.vstack([bends for bends, _ in ramps]), *arrays[2::2]]
-        knots = np.concatenate([rulers.knots.ravel() for rulers in self._rulers])
-        biases = [-knots, arrays[1] + sum(start for _, start in ramps), *arrays[3::2]]
+        """As plain layers from raw frames to actions' values. The encodings become layers of ramps."""
+        ramps = [encoding.as_ramps(w) for encoding, w in zip(self._encodings, self._first_weights(arrays), strict=True)]
+        counts = np.concatenate([np.full(len(encoding.knots), encoding.count) for encoding in self._encodings])
+        knots = np.concatenate([encoding.knots.ravel() for encoding in self._encodings])
+        tops = np.concatenate([encoding.knots[:, -1] for encoding in self._encodings])
+        # Past the last knot the ramps cancel, which float32 cannot do for a huge value. So the first layer is
+        # relu(top - value), and the ramps, relu(top - knot - that), stop rising at the top.
+        spread = -np.eye(len(counts)).repeat(counts, axis=1)
+        weights: list[Any] = [-self._differences, spread, np.vstack([bends for bends, _ in ramps]), *arrays[2::2]]
+        biases = [tops, tops.repeat(counts) - knots, arrays[1] + sum(start for _, start in ramps), *arrays[3::2]]
         weights[-1], biases[-1] = gain * weights[-1] @ self._outputs, gain * biases[-1] @ self._outputs
         return Network([array.astype(FLOAT32) for array in weights], [array.astype(FLOAT32) for array in biases])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.practice.learner import Lesson
+from mockingbird_ml.practice.q_function import Lesson
 from mockingbird_ml.practice.settings import Settings
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.runtime.table import Table

@@ -34,6 +34,10 @@ class Replay:
     def __len__(self) -> int:
         return min(self._added, self.capacity)
 
+    @property
+    def largest_reward(self) -> float:
+        return float(np.abs(self._rewards[: len(self)]).max(initial=0))
+
     def add(self, inputs: Floats, actions: Ints) -> Ints:
         """Returns the new steps' places."""
         places = np.arange(self._added, self._added + len(actions)) % self.capacity

@@ -2,23 +2,27 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Floats, Ints, finite_rows
+from mockingbird_ml.games.flight import Scale, is_vehicle
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.practice.coach import Coach
-from mockingbird_ml.practice.learner import Learner
+from mockingbird_ml.practice.glitches import GlitchFilter
+from mockingbird_ml.practice.guide import examples
+from mockingbird_ml.practice.q_function import QFunction
 from mockingbird_ml.practice.q_network import QNetwork
 from mockingbird_ml.practice.q_table import QTable
+from mockingbird_ml.practice.q_trainer import QTrainer
 from mockingbird_ml.practice.replay import CUT_OFF, DIED, GOING
 from mockingbird_ml.practice.settings import Settings
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.protocol.fields import bad_request, read_obs
+from mockingbird_ml.protocol.fields import bad_request, read_obs, read_scale
 from mockingbird_ml.protocol.frames import Message
-from mockingbird_ml.recordings.recording import some
+from mockingbird_ml.recordings.recording import Recording, some
 from mockingbird_ml.runtime.obedience import BEST_ACTION
 from mockingbird_ml.runtime.pilot import Pilot, Policy
 from mockingbird_ml.runtime.record import PracticeFigures, TrainingRecord
@@ -42,16 +46,26 @@ def refuse_analogue(game: Game) -> None:
 
 
 class Session:
-    def __init__(self, game: Game, method: str, settings: Settings, model_folder: ModelFolder, seed: int) -> None:
+    def __init__(
+        self,
+        game: Game,
+        method: str,
+        settings: Settings,
+        model_folder: ModelFolder,
+        seed: int,
+        warn: Callable[[str], object],
+    ) -> None:
         self._game, self._method, self._model_folder = game, method, model_folder
         served = model_folder.published.pilot if model_folder.published else None
+        self._past = settings.past
+        self._scale: Scale | None = served.scale if served else None  # the first one known; others are converted
 
-        def new_coach() -> Coach:
+        def new_trainer() -> QTrainer:
             rng = np.random.default_rng(seed)
-            learner: Learner = QTable(game, settings) if method == "table" else QNetwork(game, settings, rng)
-            return Coach(game, settings, learner, served, self._publish, rng)
+            learner: QFunction = QTable(game, settings) if method == "table" else QNetwork(game, settings, rng)
+            return QTrainer(game, settings, learner, served, self._publish, rng)
 
-        self._coach = new_coach()
+        self._trainer = new_trainer()
         # A file for each shape of learner, so that trying another loses nothing.
         shape = (settings.widths, settings.grids) if method == "table" else (settings.hidden, settings.knots)
         job = repr((game.features if method == "table" else game.feature_names, game.controls, shape))
@@ -59,26 +73,28 @@ class Session:
         self._resume_file = model_folder.folder / f"{method}-{hashlib.sha256(job.encode()).hexdigest()[:8]}.resume"
         try:
             with suppress(Problem):  # starting over loses nothing but time
-                self._coach.restore(read_archive(self._resume_file, RESUME_FORMAT))
+                self._trainer.restore(read_archive(self._resume_file, RESUME_FORMAT))
         except (ValueError, TypeError, LookupError, AttributeError):  # saved by a build with another layout
-            self._coach = new_coach()
-        self._saved_steps, self._saved_at = self._coach.steps, time.monotonic()
+            self._trainer = new_trainer()
+        self._without_glitches = GlitchFilter(self._trainer.replay.largest_reward, warn)
+        self._saved_steps, self._saved_at = self._trainer.steps, time.monotonic()
 
     @property
     def status(self) -> Message:
         published = self._model_folder.published
-        return {"model": published and published.number, "steps": self._coach.steps}
+        return {"model": published and published.number, "steps": self._trainer.steps}
 
-    def follow(self, inputs: Floats, actions: Ints) -> None:
+    def follow(self, recordings: list[Recording]) -> None:
         """Start from what a player did."""
-        self._coach.follow(inputs, actions)
+        self._scale = self._scale or next((recording.scale for recording in recordings if recording.scale), None)
+        self._trainer.follow(*examples([recording.rescaled(self._scale) for recording in recordings], self._past))
 
     def read(self, request: Message) -> tuple[Floats, Floats, Ints]:
         """A `step`'s observations, rewards and endings. Raises Problem."""
         if request.get("type") != "step":
             raise bad_request('`practice` answers only messages whose `type` is "step" or "stop".')
         obs = read_obs(request, len(self._game.features))
-        if len(obs) > (most := self._coach.most_agents):
+        if len(obs) > (most := self._trainer.most_agents):
             raise bad_request(f"`obs` has {len(obs):,} rows. Send at most {most:,}, or raise --memory.")
         rewards, ended = request.get("rewards"), request.get("ended")
         if not (isinstance(rewards, list) and len(rewards) == len(obs) and set(map(type, rewards)) <= {int, float}):
@@ -92,6 +108,9 @@ class Session:
             raise bad_request(
                 f"`ended` must be a list with 0 (going), 1 (died) or 2 (cut off) for each of the {len(obs):,} rows."
             )
+        if (scale := read_scale(request)) and is_vehicle(self._game):
+            self._scale = self._scale or scale
+            obs = obs * scale.factors(self._scale, obs.shape[1])
         return obs, np.array(rewards, FLOAT32), np.array(ended, np.int8)
 
     def step(self, obs: Floats, rewards: Floats, ended: Ints) -> Message:
@@ -103,7 +122,7 @@ class Session:
         if not sound.all():
             reply["invalid"] = np.flatnonzero(~sound).tolist()
             obs, rewards = np.where(sound[:, None], obs, 0), np.where(np.abs(rewards) <= LARGEST_VALUE, rewards, 0)
-        reply["actions"] = self._coach.step(obs, rewards, ended, sound).tolist()
+        reply["actions"] = self._trainer.step(obs, self._without_glitches(rewards), ended, sound).tolist()
         if time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
             with self._model_folder.sparing_the_run():
                 self.save()
@@ -111,14 +130,14 @@ class Session:
         return reply | self.status
 
     def save(self) -> None:
-        if self._coach.steps != self._saved_steps:
-            write_archive(self._resume_file, RESUME_FORMAT, self._coach.state())
-        self._saved_steps = self._coach.steps
+        if self._trainer.steps != self._saved_steps:
+            write_archive(self._resume_file, RESUME_FORMAT, self._trainer.state())
+        self._saved_steps = self._trainer.steps
 
     def close(self) -> None:
-        self._coach.finish()
+        self._trainer.finish()
         self.save()
 
     def _publish(self, policy: Policy, notes: dict[str, Any]) -> None:
-        record = TrainingRecord(self._method, practice=PracticeFigures(self._coach.steps, **notes))
-        self._model_folder.publish(Pilot(self._game, policy, obedience=BEST_ACTION, record=record))
+        record = TrainingRecord(self._method, practice=PracticeFigures(self._trainer.steps, **notes))
+        self._model_folder.publish(Pilot(self._game, policy, self._scale, obedience=BEST_ACTION, record=record))

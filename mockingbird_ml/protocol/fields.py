@@ -3,6 +3,7 @@
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats
+from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game, by_control
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.frames import LONGEST_LIST, Message
@@ -48,6 +49,13 @@ def read_mask(mask: object, game: Game, rows: int) -> Bools:
         if not (some := part.any(1)).all():
             raise bad_request(f"Row {some.argmin():,} of `mask` allows no value of {control.name!r}. Allow one.")
     return game.allowed_actions(table)
+
+
+def read_scale(request: Message) -> Scale | None:
+    try:
+        return None if request.get("scale") is None else Scale.from_fields(request["scale"])
+    except ValueError as error:
+        raise bad_request(f"{error}.") from None
 
 
 def read_whole_numbers(request: Message, key: str) -> list[int] | None:

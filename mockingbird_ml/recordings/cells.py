@@ -1,6 +1,7 @@
 """The numbers in a table's cells. A comma or a point may mark decimals, and nothing is guessed about thousands."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -53,7 +54,7 @@ class Numbers:
                 raise unusable(f"The {marks} in its numbers ({cell}) could mark either decimals or thousands. {cure}")
 
     def _number(self, text: str, column: int, line: int) -> float:
-        tidy = text.casefold().replace("\N{MINUS SIGN}", "-")
+        tidy = unicodedata.normalize("NFKC", text).casefold().replace("\N{MINUS SIGN}", "-")
         if tidy in WORDS:
             return WORDS[tidy]
         for mark in ",." if _NUMERAL.fullmatch(tidy) else "":

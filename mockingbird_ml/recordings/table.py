@@ -177,8 +177,8 @@ class _Table:
         logged = {name for name in self.header.features if is_bookkeeping(name, self.columns)}
         if kept_out := [name for name in self.header.names if name in logged or name in (*EPISODES, *ENDS)]:
             self.flaws.append(
-                "These columns count steps or tell what came after the action, so they are left out of the "
-                f"features: {some(kept_out, most=12)}. A game file can name them as features."
+                "These columns count steps or tell what came after the action, so they are left out: "
+                f"{some(kept_out, most=12)}. A game file can name them as features."
             )
         return [name for name in self.header.features if name not in empty and name not in logged]
 

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from mockingbird_ml.arrays import Floats
-from mockingbird_ml.games.flight import FLIGHT, Scale
+from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol import PROTOCOL
-from mockingbird_ml.protocol.fields import bad_request, read_mask, read_obs, read_whole_numbers
+from mockingbird_ml.protocol.fields import bad_request, read_mask, read_obs, read_scale, read_whole_numbers
 from mockingbird_ml.protocol.frames import LARGEST_ID, LARGEST_MESSAGE, Message
 from mockingbird_ml.protocol.stdio import Pipe, Remarks
 from mockingbird_ml.runtime.flock import Flock
@@ -55,7 +55,7 @@ class Service:
             planes=_read_planes(request, len(obs)),
             reset=read_whole_numbers(request, "reset"),
             obedience=_read_obedience(request, len(obs), self._obedience or checkpoint.pilot.obedience),
-            scale=_read_scale(request),
+            scale=read_scale(request),
             allowed=None if mask is None else read_mask(mask, game, len(obs)),
             with_probabilities=with_probabilities or controls == "mean",
         )
@@ -110,10 +110,3 @@ def _read_obedience(request: Message, rows: int, usual: float) -> float | Floats
 
     given = request.get("obedience")
     return np.array([*map(read, given)], float) if isinstance(given, list) and len(given) == rows else read(given)
-
-
-def _read_scale(request: Message) -> Scale | None:
-    try:
-        return None if request.get("scale") is None else Scale.from_fields(request["scale"])
-    except ValueError as error:
-        raise bad_request(f"{error}.") from None

@@ -8,8 +8,6 @@ from mockingbird_ml.arrays import Floats, Ints
 from mockingbird_ml.games.game import by_control
 from mockingbird_ml.recordings import Recording
 
-WILD = 20
-"""A value this many usual ranges away, such as 9999 for "no hit", would squash the rest of its feature flat."""
 COMMON, HOARDED = 0.05, 0.9
 """Stretches are cut shorter while one fold has this much of a value that fills this share of the frames."""
 TOGETHER = 0.2
@@ -28,13 +26,6 @@ def gather(recordings: list[Recording], most: int, rng: np.random.Generator) -> 
         obs.append(recording.obs[kept])
         controls.append(recording.controls[kept])
     return np.vstack(obs), np.vstack(controls), [len(rows) for rows in obs if len(rows)]
-
-
-def tame(obs: Floats) -> None:
-    """Pull in wild values, in place. A feature that is mostly constant is a flag, and its rare values are its point."""
-    low, lower, upper, high = np.quantile(obs[:: len(obs) // 20_000 + 1], [0.01, 0.25, 0.75, 0.99], axis=0)
-    wild = (lower < upper) & (np.ptp(obs, axis=0) > WILD * (high - low))
-    obs[:, wild] = obs[:, wild].clip((2 * low - high)[wild], (2 * high - low)[wild])
 
 
 def deal(episodes: list[int], folds: int, longest: float) -> Ints:

@@ -12,9 +12,10 @@ from mockingbird_ml.recordings import Recording
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.pilot import Policy
 from mockingbird_ml.training.ensemble import opinions
-from mockingbird_ml.training.frames import copies_for_rarity, deal, deal_fairly, gather, go_together, tame, with_doubt
+from mockingbird_ml.training.frames import copies_for_rarity, deal, deal_fairly, gather, go_together, with_doubt
 from mockingbird_ml.training.held_out import HeldOut, advice_on, describe, product
 from mockingbird_ml.training.method import Ensemble, Exam, Lessons, Schedule, Verdict
+from mockingbird_ml.training.outliers import clipping, pull_in, tame
 
 MEMBERS = 4
 MOST_FRAMES, MOST_NUMBERS = 150_000, 2**23
@@ -22,6 +23,8 @@ MOST_FRAMES, MOST_NUMBERS = 150_000, 2**23
 MOST_EXAM_FRAMES, MOST_EXAM_NUMBERS = 20_000, 2**21
 MOST_WHOLE_ACTIONS = 256
 """With more, there are too few frames for each, and every control is learned by itself."""
+MOST_CLIPPED = 512
+"""Features. Clipping them in the network takes two layers of that size squared."""
 FEW_FRAMES = 3_000
 """With more, the weights need less decay in proportion."""
 CONFIDENCES = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0, 1.25)
@@ -45,7 +48,14 @@ class Plain:
         width = max(len(game.features), game.action_count if few_actions else sum(game.branches))
         rng = np.random.default_rng(seed)
         obs, controls, episodes = gather(recordings, min(MOST_FRAMES, MOST_NUMBERS // width), rng)
-        tame(obs)
+        self._bounds = None  # of the features, if any was wild
+        if len(game.features) > MOST_CLIPPED:
+            tame(obs)
+        elif ((pulled := pull_in(obs)) != obs).any():
+            room = np.ptp(pulled, axis=0)
+            low, high = pulled.min(0), pulled.max(0)
+            self._bounds = low - room * (low == obs.min(0)), high + room * (high == obs.max(0))
+            obs = pulled
         controls = game.within_reach(controls)
         shares, held = game.soft_labels(controls), controls[:, game.analogue]
         tame(held)
@@ -77,7 +87,8 @@ class Plain:
 
     def policy(self, network: Network) -> Policy:
         _, confidences = self._held_out_outputs(network)
-        return replace(network, weights=[*network.weights[:-1], network.weights[-1] * confidences])
+        network = replace(network, weights=[*network.weights[:-1], network.weights[-1] * confidences])
+        return clipping(network, *self._bounds) if self._bounds else network
 
     def examine(self, network: Network) -> Exam:
         return Exam(self._held_out.loss(self._held_out_outputs(network)[0], network.biases[-1]))

@@ -110,7 +110,7 @@ def acts(stock, folder, rng):
 
 def steps(stock, folder, rng):
     settings = replace(DEFAULTS["table"], learn_from=0, burn_in=0, memory=10_000)
-    session = Session(HOP, "table", settings, ModelFolder(folder, None, print), 0)
+    session = Session(HOP, "table", settings, ModelFolder(folder, None, print), 0, print)
     seed = {"type": "step", "id": 1, "obs": np.float32([0.1, 0.7, 0.4, 0.2]).tobytes()}
     seeds = [seed | {"rewards": [1.0, -5], "ended": ended} for ended in ([0, 0], [2, 1])]
     return lambda: _converse(lambda request: session.step(*session.read(request)), HOP, rng.choice(seeds), rng)

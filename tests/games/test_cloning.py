@@ -151,3 +151,17 @@ def test_a_slight_gain_on_always_doing_the_same_is_named(tmp_path):
     forecast, _ = learn(tmp_path, recording(game_of(2, 2), obs, pressed[:, None]))
     assert forecast["log_loss"] < 0.9 * forecast["baseline_log_loss"]
     assert "little better" in forecast["advice"][0]
+
+
+@pytest.mark.parametrize("share", [0.02, 0.6])
+def test_a_no_hit_mark_is_learned_as_a_case_of_its_own(tmp_path, share):
+    def sensed(seed):
+        obs = uniform(2000, 2, seed=seed)
+        missed = uniform(2000, seed=seed + 9) < 2 * share - 1
+        obs[missed, 0] = 999999
+        return obs, np.where(missed, obs[:, 1] > 0, obs[:, 0] < 0), missed
+
+    (obs, pressed, _), (tested, wanted, missed) = sensed(0), sensed(1)
+    _, pilot = learn(tmp_path, recording(game_of(2, 2), obs, pressed[:, None]))
+    right = pilot.act(tested, obedience=np.inf).actions == wanted
+    assert (right[~missed].mean() > 0.95, right[missed].mean() > 0.8) == (True, True)

@@ -1,11 +1,15 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
 from mockingbird_ml.games.files import load_game
+from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.recordings import Recording, write_flight
 from mockingbird_ml.store.checkpoints import require_checkpoint
-from tests.practice.games import Drifter, Seeker, practise, served_pace, start
+from tests.practice.games import Drifter, Seeker, practise, served_pace, start, step
 from tests.processes import Child
+from tests.recordings.samples import lap
 
 
 def best_pace():
@@ -91,3 +95,48 @@ def test_recordings_of_good_play_give_a_good_agent_before_any_reward(tmp_path, m
         coach.receive()
         assert practise(coach, Seeker(), 2)[-1]["model"] == 1
     assert served_pace(tmp_path, Seeker(seed=9)) > 0.85 * best_pace()
+
+
+class Glitchy(Seeker):
+    """Its sensors sometimes say "no hit", and once each a feature and a reward are absurd."""
+
+    ticks = 0
+
+    def observe(self):
+        obs = np.where(self.rng.random((len(self.age), 3)) < 0.01, 999999, super().observe())
+        obs[0, 1] = -1e9 if self.ticks == 40 else obs[0, 1]
+        return obs
+
+    def step(self, actions):
+        rewards, ended = super().step(actions)
+        self.ticks += 1
+        rewards[0] += 1e9 * (self.ticks == 300)
+        return rewards, ended
+
+
+def test_wild_values_spoil_neither_the_network_nor_its_saved_progress(tmp_path):
+    for game, remarks in (Glitchy(), 1), (Seeker(seed=1), 0):
+        with start(tmp_path, Seeker, "network") as coach:
+            coach.receive()
+            practise(coach, game, 700)
+            status, stderr = coach.close()
+        assert (status, stderr.count("A reward of 1e+09 counts as 0")) == (0, remarks)
+    assert served_pace(tmp_path, Seeker(seed=9)) > 0.85 * best_pace()
+
+
+@pytest.mark.parametrize("source", ["data", "step"])
+def test_a_practised_pilot_keeps_the_games_scale(tmp_path, source):
+    write_flight(tmp_path / "play" / "a.flight", lap())
+    data, stated = (["--data", tmp_path / "play"], None) if source == "data" else ([], asdict(lap().scale))
+    features = [
+        f'{{name = "{name}"{", low = -1, high = 1, bins = 4" * (name == "climb")}}}' for name in FLIGHT.feature_names
+    ]
+    controls = [f'{{name = "{control.name}", values = {list(control.values)}}}' for control in FLIGHT.controls]
+    game = tmp_path / "game.toml"
+    game.write_text(f'name = "flight"\nfeatures = [{",".join(features)}]\ncontrols = [{",".join(controls)}]')
+    with Child("practice", "--game", game, "--model", tmp_path / "model", "--method", "table", *data) as coach:
+        coach.receive()
+        for _ in range(2):
+            step(coach, lap().obs[:2], scale=stated)
+        assert coach.close() == (0, "")
+    assert require_checkpoint(tmp_path / "model").pilot.scale == lap().scale

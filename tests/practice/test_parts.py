@@ -5,15 +5,16 @@ from hypothesis import strategies as st
 
 from mockingbird_ml.games import Control, Feature, Game
 from mockingbird_ml.practice import settings
-from mockingbird_ml.practice.exam import Candidate, Exam
+from mockingbird_ml.practice.encoding import PiecewiseLinearEncoding, basis
 from mockingbird_ml.practice.explorer import epsilon
 from mockingbird_ml.practice.guide import examples
-from mockingbird_ml.practice.learner import Lesson
+from mockingbird_ml.practice.head_to_head import Candidate, HeadToHead, Reign
+from mockingbird_ml.practice.q_function import Lesson
 from mockingbird_ml.practice.q_table import QTable, lay_out
 from mockingbird_ml.practice.replay import CUT_OFF, DIED, GOING, Replay, Stretches, pick_surprising, returns
-from mockingbird_ml.practice.rulers import Rulers, basis
 from mockingbird_ml.recordings import Recording
 from mockingbird_ml.runtime.window import memory_size, slide
+from mockingbird_ml.training.outliers import pull_in
 from tests.processes import ROOT
 
 GAME = Game("g", (Feature("a", 0, 0.7, 7), Feature("b"), Feature("c", -1, 2, 3)), (Control("go", (0, 1)),))
@@ -84,22 +85,22 @@ def test_a_crowd_in_one_cell_moves_it_no_further_than_its_target(agents, expecte
 
 
 @given(SEEDS, st.sampled_from([2, 3, 32]))
-def test_served_ramps_equal_the_rulers_that_were_trained(seed, count):
+def test_served_ramps_equal_the_encoding_that_was_trained(seed, count):
     rng = np.random.default_rng(seed)
     sample = np.c_[rng.normal(1e3, 5, 200), rng.integers(2, size=200), np.ones(200), rng.exponential(1e-4, 200)]
-    rulers, values = Rulers.over(sample, count, 0.01), sample * rng.uniform(0.98, 1.02, sample.shape)
-    encoded = basis(rulers.places(values), count)
+    encoding, values = PiecewiseLinearEncoding.over(sample, count, 0.01), sample * rng.uniform(0.98, 1.02, sample.shape)
+    encoded = basis(encoding.places(values), count)
     weights = rng.normal(size=(*encoded.shape[1:], 3))
-    slopes, start = rulers.as_ramps(weights)
-    ramps = np.maximum(values[:, :, None] - rulers.knots, 0).reshape(200, -1)
+    slopes, start = encoding.as_ramps(weights)
+    ramps = np.maximum(values[:, :, None] - encoding.knots, 0).reshape(200, -1)
     assert ramps @ slopes + start == pytest.approx(np.einsum("ncb,cbk->nk", encoded, weights), abs=1e-3)
 
 
-def test_rulers_grow_with_the_values_and_keep_what_was_learned():
+def test_knots_spread_with_the_values_and_keep_what_was_learned():
     near, far = np.linspace(0, 8, 500)[:, None], np.linspace(0, 10, 500)[:, None]
-    old = Rulers.over(near, 32, 0)
-    assert old.refitted(Rulers.over(near[::7], 32, 0)) is old
-    new, weights = old.refitted(Rulers.over(far, 32, 0)), np.sin(np.arange(33) / 3).reshape(1, -1, 1)
+    old = PiecewiseLinearEncoding.over(near, 32, 0)
+    assert old.refitted(PiecewiseLinearEncoding.over(near[::7], 32, 0)) is old
+    new, weights = old.refitted(PiecewiseLinearEncoding.over(far, 32, 0)), np.sin(np.arange(33) / 3).reshape(1, -1, 1)
     assert new.knots[0, -1] == 10
     before, after = basis(old.places(near), 32) @ weights[0], basis(new.places(near), 32) @ old.carry(weights, new)[0]
     assert np.abs(after - before).max() < 0.05 * np.ptp(before)
@@ -117,19 +118,54 @@ def test_epsilon_falls_after_the_burn_in():
     assert [epsilon(chosen, steps) for steps in (9, 10, 60, 110, 999)] == pytest.approx([1, 0.4, 0.2, 0.1, 0.1])
 
 
+def played(totals, ticks=10):
+    return Candidate(None, steps=ticks * len(totals), totals=list(totals), ticks=[ticks] * len(totals))
+
+
 @pytest.mark.parametrize(
-    ("totals", "steps", "result"),
+    ("challenger", "reign", "result"),
     [
-        ([9, 9.1], 10, "better"),
-        ([0, 4], 10, "level or ahead"),
-        ([0, 1], 10, "behind"),
-        ([1, 1], 5, "level or ahead"),
-        ([1, 1], 20, "behind"),  # the same prizes, but more slowly
+        (played([9, 9.1] * 8), Reign(False), "won"),
+        (played([0, 3] * 8), Reign(True), "undecided"),  # ahead, but it may be luck
+        (played([0, 1] * 8), Reign(True), "lost"),
+        (played([1] * 16), Reign(True, steps=10**6), "lost"),  # there is nothing to gain on a flawless champion
+        (played([1] * 16, ticks=5), Reign(False), "won"),  # the same prizes, but sooner
+        (played([1] * 16, ticks=20), Reign(True), "lost"),
+        (played([1] * 16), Reign(True, steps=840, slips=10), "won"),  # it has outlasted the champion's usual run
+        (played([1] * 16), Reign(False, steps=840, slips=10), "undecided"),
+        (played([1] * 16), Reign(True, defences=99, steps=840, slips=10), "undecided"),
     ],
 )
-def test_an_exam_goes_by_the_reward_for_each_life_and_then_by_pace(totals, steps, result):
-    challenger, champion = Candidate(None, steps=steps, totals=totals), Candidate(None, steps=10, totals=[1, 1])
-    assert Exam(challenger, champion, 10, 10).result() == result
+def test_an_exam_goes_by_the_reward_for_each_life_and_then_by_pace_and_slips(challenger, reign, result):
+    assert HeadToHead(challenger, played([1] * 16), 10, 10).result(reign) == result
+
+
+@pytest.mark.parametrize(
+    ("worse", "better"),
+    [
+        (lambda rng: rng.normal(0.9, 1, 16), lambda rng: rng.normal(1, 1, 16)),
+        (lambda rng: 1.0 * (rng.random(16) > 0.05), lambda rng: 1.0 * (rng.random(16) > 0.01)),
+    ],
+    ids=["noisy", "rare failures"],
+)
+def test_a_worse_agent_does_not_win_by_sitting_exam_after_exam(worse, better):
+    rng, reign = np.random.default_rng(0), Reign(own=False)
+    for _ in range(1000):
+        exam = HeadToHead(played(worse(rng)), played(better(rng)), 10, 10)
+        assert exam.result(reign) != "won"
+        reign = exam.defended(reign)
+
+
+@pytest.mark.parametrize("share", [0.002, 0.01, 0.9])
+@pytest.mark.parametrize("mark", [999999, -1e9])
+@pytest.mark.parametrize("levels", [3, 1000])
+def test_a_no_hit_mark_is_put_beside_the_real_values(share, mark, levels):
+    rng = np.random.default_rng(0)
+    real = rng.integers(levels, size=(3000, 1)).astype("f4")
+    missed = rng.random(real.shape) < share
+    pulled = pull_in(np.where(missed, np.float32(mark), real))
+    assert (pulled == real)[~missed].all()
+    assert np.ptp(real[~missed]) < np.ptp(pulled) < 1.2 * np.ptp(real)
 
 
 def test_the_manual_lists_every_setting():

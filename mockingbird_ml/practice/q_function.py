@@ -1,4 +1,4 @@
-"""What the coach needs of a way to learn the worth of actions."""
+"""What the trainer needs of a way to learn the worth of actions."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -13,7 +13,7 @@ class Lesson(NamedTuple):
     weights: Floats  # 1, or less for steps that were picked more often than their share
 
 
-class Learner(Protocol):
+class QFunction(Protocol):
     """Inputs are (n, features * (1 + past)), as from `slide`. Values are in the game's own rewards."""
 
     @property

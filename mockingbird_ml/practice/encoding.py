@@ -13,10 +13,10 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
 
-REACH = 3.0
+BUMP_RADIUS = 3.0
 """In knots."""
 OVERHANG, SHIFT = 1.3, 0.13
-"""A ruler is outgrown when values reach this many knots beyond an end, or would move along this share of it."""
+"""Knots are outgrown when values reach this many of them beyond an end, or would move along this share of them."""
 SLOPE = 1.7
 """Gives evenly spread places a deviation of about 1."""
 LONE_SLOPE = 0.3
@@ -26,13 +26,13 @@ RESOLUTION = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Rulers:
+class PiecewiseLinearEncoding:
     """Weights for them are (columns, basis, n): for each column, a bump at each knot and one straight slope."""
 
     knots: Floats  # (columns, count), rising. A column that has never changed has them all equal, and is ignored.
 
     @classmethod
-    def over(cls, sample: Floats, count: int, tail: float) -> Rulers:
+    def over(cls, sample: Floats, count: int, tail: float) -> PiecewiseLinearEncoding:
         """Half by length and half by how common values are, leaving out this share of them at each end."""
         knots = []
         for column, low, high in zip(
@@ -57,7 +57,7 @@ class Rulers:
             places[:, column] = np.interp(values[:, column], self.knots[column], marks)
         return places
 
-    def refitted(self, other: Rulers) -> Rulers:
+    def refitted(self, other: PiecewiseLinearEncoding) -> PiecewiseLinearEncoding:
         """With the other's knots in each column where its values run off an end, or lie quite differently."""
         last = self.count - 1
         ends = other.places(self.knots[:, [0, -1]].T)
@@ -65,9 +65,9 @@ class Rulers:
         shift = np.abs(self.places(other.knots.T) - other.places(other.knots.T)).mean(0)
         outgrown = (overhang > min(OVERHANG, 0.6 * last)) | (shift > SHIFT * last + 0.3)
         outgrown &= np.ptp(other.knots, axis=1) > np.ptp(self.knots, axis=1) / 100
-        return Rulers(np.where(outgrown[:, None], other.knots, self.knots)) if outgrown.any() else self
+        return PiecewiseLinearEncoding(np.where(outgrown[:, None], other.knots, self.knots)) if outgrown.any() else self
 
-    def carry(self, weights: Floats, other: Rulers) -> Floats:
+    def carry(self, weights: Floats, other: PiecewiseLinearEncoding) -> Floats:
         """Weights that do on the other's knots what these do here."""
         at_knots = basis(np.arange(self.count), self.count)
         wanted = basis(self.places(other.knots.T).T, self.count) @ weights
@@ -88,5 +88,5 @@ def basis(places: Any, count: int, xp: Any = np) -> Any:
     slope = places * (2 * SLOPE / (count - 1)) - SLOPE
     if count == 2:
         return slope * LONE_SLOPE
-    bumps = xp.maximum(1 - xp.abs(places - np.arange(count, dtype=FLOAT32)) * (1 / REACH), 0.0)
+    bumps = xp.maximum(1 - xp.abs(places - np.arange(count, dtype=FLOAT32)) * (1 / BUMP_RADIUS), 0.0)
     return xp.concatenate([bumps, slope], axis=-1)

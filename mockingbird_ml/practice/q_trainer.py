@@ -9,10 +9,10 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Bools, Floats, Ints
 from mockingbird_ml.games.game import Game
-from mockingbird_ml.practice.examiner import Examiner
 from mockingbird_ml.practice.explorer import Explorer, epsilon
 from mockingbird_ml.practice.guide import imitate
-from mockingbird_ml.practice.learner import Learner, Lesson
+from mockingbird_ml.practice.promotion import PromotionGate
+from mockingbird_ml.practice.q_function import Lesson, QFunction
 from mockingbird_ml.practice.replay import DIED, GOING, Replay, pick_surprising, returns
 from mockingbird_ml.practice.rows import resized
 from mockingbird_ml.practice.settings import Settings
@@ -32,12 +32,12 @@ TYPICAL_LEAD = 3.0
 in every game."""
 
 
-class Coach:
+class QTrainer:
     def __init__(
         self,
         game: Game,
         settings: Settings,
-        learner: Learner,
+        learner: QFunction,
         served: Pilot | None,
         publish: Callable[[Policy, dict[str, Any]], None],
         rng: np.random.Generator,
@@ -46,7 +46,7 @@ class Coach:
         width = len(game.features) * (1 + settings.past)
         self.replay = Replay(min(settings.memory, MOST_REPLAY_BYTES // (4 * width + 13)), width)
         self._explorer = Explorer(game.action_count, settings.hold, rng)
-        self._examiner = Examiner(served, self.challenger, publish, max(LEAST_EXAM_STEPS, learner.size // 200), rng)
+        self._gate = PromotionGate(served, self.challenger, publish, max(LEAST_EXAM_STEPS, learner.size // 200), rng)
         # Steps that are replayed in a row: enough for the trace to fade, within reason.
         self._stretch_length = 8 if settings.trace < 0.3 else 16 if settings.trace < 0.9 else 32
         self.guide: Policy | None = None
@@ -69,9 +69,9 @@ class Coach:
         inputs = slide(obs, self._window)
         self._window[~sound] = 0
 
-        self._examiner.note(rewards, new_life)
+        self._gate.note(rewards, new_life)
         actions = self._choose(obs, inputs, new_life)
-        self._examiner.play(obs, actions)
+        self._gate.play(obs, actions)
         actions[~sound] = self._game.idle_action
 
         places = self.replay.add(inputs, actions)
@@ -83,7 +83,7 @@ class Coach:
         if len(told) and self.steps >= self._settings.learn_from:
             self._teach(last_places[told])
         if self._lead or self.guide:
-            self._examiner.review(self.steps)
+            self._gate.review(self.steps)
         return actions
 
     @property
@@ -101,7 +101,7 @@ class Coach:
 
     def finish(self) -> None:
         if self.steps or self.guide:
-            self._examiner.finish()
+            self._gate.finish()
 
     def state(self) -> dict[str, Any]:
         counts = [self.steps, self.useful_steps, self._lead]
@@ -174,7 +174,7 @@ class Coach:
         """Looking far beyond the end of a short life would make dawdling seem nearly as good as winning."""
         if self._settings.discount is not None:
             return self._settings.discount
-        return 1 - 1 / min(HORIZON_IN_LIVES * self._examiner.usual_life or math.inf, self._settings.horizon)
+        return 1 - 1 / min(HORIZON_IN_LIVES * self._gate.usual_life or math.inf, self._settings.horizon)
 
     def _values(self, inputs: Floats) -> Floats:
         if len(inputs) <= BLOCK:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats, Ints
-from mockingbird_ml.practice.exam import LEAST_LIVES, Candidate, Exam
+from mockingbird_ml.practice.head_to_head import LEAST_LIVES, Candidate, HeadToHead, Reign
 from mockingbird_ml.practice.rows import resized
 from mockingbird_ml.runtime.pilot import Pilot, Policy
 
@@ -17,9 +17,11 @@ GROWTH = 0.025
 """A candidate's steps, as a share of all practice so far: better agents fail more rarely, so they need longer exams."""
 MOST_STEPS = 1_000_000
 LEAST_TICKS = 200
+LONGEST_EXAM = 4
+"""An undecided exam goes on, up to this many times its length. Then a newer challenger has the better chance."""
 
 
-class Examiner:
+class PromotionGate:
     """`challenger` makes the next candidate. `publish` gets each winner, and notes on its exam."""
 
     def __init__(
@@ -32,9 +34,9 @@ class Examiner:
     ) -> None:
         self._challenger, self._publish, self._least_steps, self._rng = challenger, publish, least_steps, rng
         self._champion = Candidate(served.policy, served.obedience) if served else None
-        practice = served and served.record.practice
-        self._champions_steps = min(practice.exam_steps, MOST_STEPS) if practice else 0
-        self._exam: Exam | None = None
+        self._reign = Reign(own=served is None)
+        self._exam: HeadToHead | None = None
+        self._planned_steps = 0  # of that exam
         self._memories: list[Floats] = []
         # Row by row: whose turn it is, and the ticks and rewards of that turn so far.
         self._seats, self._ticks, self._totals = np.zeros(0, int), np.zeros(0, int), np.zeros(0)
@@ -77,13 +79,13 @@ class Examiner:
         if self._champion is None:
             self.finish()
         elif self._exam is None or self._exam.over:
-            if self._exam:
-                self._settle(self._exam)
-            size = min(max(int(GROWTH * steps), self._least_steps), MOST_STEPS)
+            if self._exam and not self._settle(self._exam):
+                return
+            self._planned_steps = size = min(max(int(GROWTH * steps), self._least_steps), MOST_STEPS)
             lives = max(SHARE * len(self._seats) / 2, LEAST_LIVES)
             longest_life = round(max(size / lives, 3 * self.usual_life, LEAST_TICKS))
             champion = Candidate(self._champion.policy, self._champion.obedience)
-            self._exam = Exam(Candidate(self._challenger()), champion, size, longest_life)
+            self._exam = HeadToHead(Candidate(self._challenger()), champion, size, longest_life)
             self._memories = [
                 np.zeros((len(self._seats), c.policy.memory_size), FLOAT32) for c in self._exam.candidates
             ]
@@ -93,15 +95,17 @@ class Examiner:
         if self._champion is None:
             self._crown(self._challenger(), {})
 
-    def _settle(self, exam: Exam) -> None:
-        result = exam.result()
-        if result == "level or ahead" and exam.steps < self._champions_steps:
-            # A beginner can draw level with a master over a short exam, so it has to sit a longer one.
-            self._least_steps = min(4 * exam.steps, self._champions_steps)
-        elif result != "behind" and (self.usual_life or any(exam.challenger.totals) or any(exam.champion.totals)):
+    def _settle(self, exam: HeadToHead) -> bool:
+        """Whether the exam is done with, or goes on."""
+        result = exam.result(self._reign)
+        if result == "undecided" and exam.steps < LONGEST_EXAM * self._planned_steps:
+            exam.steps = min(candidate.steps for candidate in exam.candidates) + self._planned_steps
+            return False
+        if result == "won":
             notes = {"exam_steps": exam.steps, "reward_per_life": float(np.mean(exam.challenger.totals))}
-            self._champions_steps = exam.steps
             self._crown(exam.challenger.policy, notes)
+        self._reign = exam.crowned() if result == "won" else exam.defended(self._reign)
+        return True
 
     def _crown(self, policy: Policy, notes: dict[str, Any]) -> None:
         self._publish(policy, notes)
@@ -109,7 +113,9 @@ class Examiner:
 
     def _release(self, rows: Bools) -> None:
         for index, candidate in enumerate(self._exam.candidates if self._exam else ()):
-            candidate.totals += self._totals[rows & (self._seats == index)].tolist()
+            own = rows & (self._seats == index)
+            candidate.totals += self._totals[own].tolist()
+            candidate.ticks += self._ticks[own].tolist()
         self._seats[rows], self._ticks[rows], self._totals[rows] = PRACTISING, 0, 0
 
     def _fit_rows(self, count: int) -> None:
