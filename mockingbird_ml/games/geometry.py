@@ -4,6 +4,8 @@ import numpy as np
 
 from mockingbird_ml.arrays import Floats
 
+SKY = np.array([0.0, 1.0, 0.0])
+
 
 def length(vectors: Floats) -> Floats:
     return np.sqrt(np.vecdot(vectors, vectors))

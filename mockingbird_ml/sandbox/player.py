@@ -9,10 +9,10 @@ from mockingbird_ml.arrays import Bools, Floats, Ints
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.sandbox.bodies import Bodies
 from mockingbird_ml.sandbox.courses import Course, Lines
-from mockingbird_ml.sandbox.hands import TREMBLING, Drift, Grip, Hands
+from mockingbird_ml.sandbox.hands import STICK, TREMBLING, Drift, Grip, Hands
 from mockingbird_ml.sandbox.vehicles.vehicle import Aim, Vehicle
 
-USUAL_HANDS = TREMBLING
+USUAL_HANDS = STICK
 CAREFUL, DARING = 0.45, 0.9
 
 

@@ -2,6 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.follower import Follower
+from mockingbird_ml.runtime.hands import Hands
+from mockingbird_ml.runtime.lines import Lines
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.runtime.record import Forecast, PracticeFigures, TrainingRecord
@@ -67,6 +71,38 @@ PARTS: dict[str, tuple[type[Any], list[Key]]] = {
         Key("strides", "int32", "grids, used"),
         Key("starts", "int32", "grids"),
         Key("values", "float32", "cells, actions"),
+    ]),
+    "follower": (Follower, [
+        Key("game", "game"),
+        Key("lines", "lines"),
+        Key("envelope", "envelope"),
+        Key("encoder", "float32", "senses, inputs"),
+        Key("network", "network"),
+        Key("hands", "hands"),
+        Key("speed_unit", "number"),
+        Key("tick", "number"),
+        Key("reflex", "network", optional=True),
+    ]),
+    "lines": (Lines, [
+        Key("references", "float32", "waypoints, columns"),
+        Key("following", "int32", "waypoints"),
+        Key("successors", "int32", "waypoints, throws"),
+        Key("timed", "int32", "waypoints"),
+        Key("phase", "float32", "waypoints"),
+        Key("landmarks", "int32", "landmarks"),
+        Key("poses", "float32", "landmarks, 10"),
+        Key("penalty", "float32", "landmarks"),
+        Key("reach", "number"),
+    ]),
+    "envelope": (Envelope, [
+        *(Key(name, "number") for name in ["margin", "cruise", "slowest", "fastest", "turning", "cornering"]),
+        *(Key(name, "number") for name in ["braking", "accelerating", "climbing", "tightest"]),
+        Key("nose", "float32", "3"),
+    ]),
+    "hands": (Hands, [
+        Key("patience", "float32", "controls"),
+        Key("reverse", "float32", "controls"),
+        Key("mirror", "float32", "controls"),
     ]),
     "route-follower": (RouteFollower, [
         Key("routes", "routes"),

@@ -10,11 +10,12 @@ from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.flight import SPIN, SPIN_RATE, VELOCITY, is_vehicle
 from mockingbird_ml.recordings import Recording
 from mockingbird_ml.runtime.network import Network
-from mockingbird_ml.runtime.pilot import Policy
-from mockingbird_ml.training.ensemble import opinions
+from mockingbird_ml.runtime.pilot import Pilot, Policy
+from mockingbird_ml.runtime.record import Forecast
+from mockingbird_ml.training.ensemble import Ensemble, Members, opinions
 from mockingbird_ml.training.frames import copies_for_rarity, deal, deal_fairly, gather, go_together, with_doubt
 from mockingbird_ml.training.held_out import HeldOut, advice_on, describe, product
-from mockingbird_ml.training.method import Ensemble, Exam, Lessons, Schedule, Verdict
+from mockingbird_ml.training.method import Schedule, Student
 from mockingbird_ml.training.outliers import clipping, pull_in, tame
 
 MEMBERS = 4
@@ -40,6 +41,7 @@ FLIGHT_NOISE = 0.1
 class Plain:
     name = "plain"
     dithered = False
+    lap_seconds: float | None = None
 
     def __init__(self, recordings: list[Recording], seed: int) -> None:
         self._game = game = recordings[0].game
@@ -61,11 +63,10 @@ class Plain:
         tame(held)
         if self._flying:
             obs[:, LEAKY] = 0
-            self.schedule = replace(_schedule(len(obs)), noise=FLIGHT_NOISE, least_spread=0.0)
             copies = np.ones(len(obs), int)
             folds = deal(episodes, MEMBERS, max(FLIGHT_STRETCH_SECONDS / recordings[0].tick, 1))
         else:
-            self.schedule, copies = _schedule(len(obs)), copies_for_rarity(shares, game.branches)
+            copies = copies_for_rarity(shares, game.branches)
             folds = deal_fairly(episodes, MEMBERS, shares)
 
         # Whole actions take more frames to learn than their parts, so they are used only where they are needed.
@@ -76,8 +77,11 @@ class Plain:
         usual = np.r_[usual, held.mean(0, dtype=float)].astype(FLOAT32)
         spreads = held.std(0, dtype=float).astype(FLOAT32)
         rows = np.repeat(np.arange(len(obs)), copies)
-        ensemble = Ensemble(MEMBERS, folds[rows], copies.mean() / copies[rows], usual, spreads, whole)
-        self.lessons = Lessons(obs[rows], np.hstack([labels, held])[rows], ensemble)
+        self.schedule, hidden = _schedule(len(obs))
+        noise, least_spread = (FLIGHT_NOISE, 0.0) if self._flying else (0.0, 0.5)
+        weights = copies.mean() / copies[rows]
+        self._ensemble = Ensemble(MEMBERS, folds[rows], weights, usual, spreads, whole, hidden, noise, least_spread)
+        self._inputs, self._labels, self._seed = obs[rows], np.hstack([labels, held])[rows], seed
 
         examined = rng.permutation(len(obs))[: min(MOST_EXAM_FRAMES, MOST_EXAM_NUMBERS // game.action_count)]
         self._questions, self._folds = obs[examined], folds[examined]
@@ -85,17 +89,31 @@ class Plain:
         self._held_out = HeldOut(game, controls[examined])
         self._moved = [name for name, span in zip(game.control_names, np.ptp(controls, axis=0), strict=True) if span]
 
+    def student(self) -> Student:
+        return Members(self._game, self._ensemble, self._inputs, self._labels, self._seed)
+
     def policy(self, network: Network) -> Policy:
         _, confidences = self._held_out_outputs(network)
         network = replace(network, weights=[*network.weights[:-1], network.weights[-1] * confidences])
         return clipping(network, *self._bounds) if self._bounds else network
 
-    def examine(self, network: Network) -> Exam:
-        return Exam(self._held_out.loss(self._held_out_outputs(network)[0], network.biases[-1]))
+    def examine(self, network: Network) -> float:
+        return self._held_out.loss(self._held_out_outputs(network)[0], network.biases[-1])
 
-    def verdict(self, network: Network) -> Verdict:
+    def explained(self, network: Network) -> Floats:
+        """(analogue controls,): the share of each one's variance, where held out."""
+        errors = [
+            self._held_out.errors(outputs) for outputs in (self._held_out_outputs(network)[0], network.biases[-1])
+        ]
+        return 1 - (errors[0] / (errors[1] + 1e-30)) ** 2
+
+    def loses_to(self, network: Network, served: Pilot) -> bool:
+        """The served pilots may have learned the held-out frames, so no fair comparison can be made."""
+        return False
+
+    def forecast(self, network: Network) -> Forecast:
         figures = self._held_out.figures(self._held_out_outputs(network)[0], network.biases[-1])
-        return Verdict(describe(figures), advice_on(figures, self._game, self._moved), figures)
+        return Forecast(describe(figures), advice_on(figures, self._game, self._moved), figures)
 
     def _held_out_outputs(self, network: Network) -> tuple[Floats, Floats]:
         """Each frame's outputs from the member who never saw it, and the confidence that serves each output best."""
@@ -107,10 +125,10 @@ class Plain:
         return usual + confidences * added, confidences
 
 
-def _schedule(frames: int) -> Schedule:
-    """Each round is longer and decays the weights less, until the held-out frames stop gaining from it."""
+def _schedule(frames: int) -> tuple[Schedule, tuple[int, ...]]:
+    """And the hidden layers. Rounds get longer and decay the weights less, until the held-out frames stop gaining."""
     ample = frames > 5 * FEW_FRAMES
     rounds = (25, 75, 200, 400, 800, 1500, *[3000] * ample)
     decays = np.array([0.7, 0.7, 0.7, 0.7, 0.3, 0.05, 0.02][: len(rounds)]) * min(FEW_FRAMES / frames, 1)
     hidden, batch = ((64, 64), 128) if ample else ((32, 32), 64)
-    return Schedule(hidden, batch, rounds, rate=1e-2, patience=2, decays=tuple(decays.tolist()), least_spread=0.5)
+    return Schedule(batch, rounds, rate=1e-2, patience=2, decays=tuple(decays.tolist())), hidden

@@ -11,6 +11,7 @@ import numpy as np
 from mockingbird_ml import __version__
 from mockingbird_ml.games.flight import is_vehicle
 from mockingbird_ml.games.game import Game
+from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.protocol.stdio import hushed_stderr
@@ -56,19 +57,23 @@ class Training:
             if served and served.record.job == job and served.record.complete:
                 if self.name and self.name != served.name:
                     self._publish(model_folder, replace(served, name=self.name))
-                self._announce(served.record)
-                return self._done("There is nothing new to learn: the pilots already know these recordings.")
+                return self._end(
+                    served.record, "There is nothing new to learn: the pilots already know these recordings."
+                )
             self._progress(0.05, "Studying the recordings")
             method, fell_back = self._prepare(wanted, recordings)
+            if served and fell_back and _flies(served) and not difference(served.game, game):
+                self._warn(f"The game's physics could not be fitted, because {fell_back}. Check what the game records.")
+                return self._end(
+                    served.record, "The pilots stay as they were, since new ones could not be taught to fly."
+                )
             record = TrainingRecord(method.name, job, learned, fell_back=fell_back)
             with hushed_stderr():
                 finished = not self.stop.is_set() and self._learn(method, game, recordings, model_folder, record)
             if not finished:
                 return self.stopped()
             assert model_folder.published
-            self._announce(model_folder.published.pilot.record)
-            self._progress(1.0, "Done")
-            return self._done(f"Learned from {_amount(recordings)}.")
+            return self._end(model_folder.published.pilot.record, f"Learned from {_amount(recordings)}.")
 
     def stopped(self) -> Message:
         """The last event of a run that was asked to stop. Any thread may call it."""
@@ -81,8 +86,8 @@ class Training:
         if not is_vehicle(recordings[0].game):
             raise Problem("bad_method", "Teaching recovery needs the flight game's 25 features. Use --method plain.")
         # SciPy is slow to import, and a run with nothing new to learn should end at once.
-        from mockingbird_ml.flight.motion import Unfit
-        from mockingbird_ml.training.recovery import Recovery
+        from mockingbird_ml.dynamics.motion import Unfit
+        from mockingbird_ml.training.recovery.method import Recovery
 
         try:
             return Recovery(recordings, self.seed), None
@@ -93,7 +98,8 @@ class Training:
         self, method: Method, game: Game, recordings: list[Recording], model_folder: ModelFolder, record: TrainingRecord
     ) -> bool:
         """Whether it got to the end."""
-        job = f"{record.job} {method.schedule} {method.lessons.inputs.shape}"  # saved progress must fit this learner
+        job = f"{record.job} {method.schedule}"  # saved progress must fit this learner
+        served = model_folder.published and model_folder.published.pilot
 
         def publish(network: Network, forecast: Forecast | None = None) -> None:
             pilot = Pilot(
@@ -102,6 +108,7 @@ class Training:
                 scale=next((recording.scale for recording in recordings if recording.scale), None),
                 dithered=method.dithered,
                 name=self.name,
+                lap_seconds=method.lap_seconds,
                 course=next((recording.course for recording in recordings if recording.course), None),
                 record=replace(record, complete=forecast is not None, exams=exams, forecast=forecast),
             )
@@ -112,51 +119,49 @@ class Training:
             model_folder.save_progress(job, progress)
 
         self._progress(0.15, "Starting the trainer")
-        learner = Learner(game, method.lessons, method.schedule, self.seed)
-        ends, full_round = round_ends(method.schedule), max(method.schedule.rounds)
-        step, best = 0, learner.network()
+        learner = Learner(method.student(), method.schedule, self.seed)
+        ends = round_ends(method.schedule)
+        step, best = 0, learner.student.network()
         exams: list[list[float]] = []  # step and error
         if saved := model_folder.saved_progress(job):
             learner.restore(saved["state"])
             step, exams, best = saved["step"], saved["exams"], Network(*saved["best"])
-            self._progress(_share_done(step, full_round), f"Resuming from step {step:,}")
+            self._progress(_share_done(step, ends), f"Resuming from step {step:,}")
         # Players may watch the first pilots learn, but pilots from earlier work stay until the new ones are ready.
-        on_show = not model_folder.published or model_folder.published.pilot.record.job == record.job
+        on_show = not served or served.record.job == record.job
 
         while True:
             if self.stop.is_set():
                 save_progress()
                 return False
             step = learner.learn(step)
-            self._progress(_share_done(step, full_round), "Teaching the pilots")
+            self._progress(_share_done(step, ends), "Teaching the pilots")
             if step not in ends:
                 continue
-            network = learner.network()
-            exam = method.examine(network)
-            exams.append([step, exam.error])
+            network = learner.student.network()
+            exams.append([step, method.examine(network)])
             rounds_since_best = len(exams) - 1 - int(np.argmin([error for _, error in exams]))
             if rounds_since_best == 0:
                 best = network
-            # The short first rounds give players something to watch, and are too brief to learn the rare cases.
-            if (
-                (exam.good_enough and step >= full_round)
-                or rounds_since_best >= method.schedule.patience
-                or step == ends[-1]
-            ):
+            if rounds_since_best >= method.schedule.patience or step == ends[-1]:
                 break
             save_progress()
             if on_show and rounds_since_best == 0:
                 publish(best)
 
-        verdict = method.verdict(best)
-        publish(best, Forecast(verdict.message, verdict.advice, verdict.figures))
+        if served and _flies(served) and method.loses_to(best, served):
+            self._warn("The new pilots flew worse than the ones that you have, so those are kept.")
+            kept = replace(served.record, job=record.job, recordings=record.recordings)
+            self._publish(model_folder, replace(served, record=kept, name=self.name or served.name))
+        else:
+            publish(best, method.forecast(best))
         model_folder.discard_progress()
         return True
 
     def _publish(self, model_folder: ModelFolder, pilot: Pilot) -> None:
         self.tell({"type": "checkpoint", "model": model_folder.publish(pilot)})
 
-    def _announce(self, record: TrainingRecord) -> None:
+    def _end(self, record: TrainingRecord, message: str) -> Message:
         if record.fell_back:
             self._warn(
                 f"The game's physics could not be fitted, because {record.fell_back}. The pilots only copy the "
@@ -167,6 +172,8 @@ class Training:
             for advice in told.advice:
                 self._warn(advice)
             self.tell({"type": "forecast", **told.figures, "message": told.message, "advice": told.advice})
+        self._progress(1.0, "Done")
+        return self._done(message)
 
     def _progress(self, fraction: float, message: str) -> None:
         self.tell({"type": "progress", "fraction": fraction, "message": message})
@@ -179,12 +186,16 @@ class Training:
         return {"type": "done", "model": published and published.number, "stopped": stopped, "message": message}
 
 
-def _share_done(step: int, full_round: int) -> float:
-    """Nobody knows beforehand how many rounds it will take, but one full round is often enough."""
-    return round(0.99 - 0.69 * 0.25 ** (step / full_round), 3)
+def _flies(pilot: Pilot) -> bool:
+    return pilot.record.method == "recovery" and pilot.record.complete
+
+
+def _share_done(step: int, ends: list[int]) -> float:
+    return round(0.3 + 0.69 * step / ends[-1], 3)
 
 
 def _amount(recordings: list[Recording]) -> str:
+    recordings = [recording for recording in recordings if recording.human.any()]
     seconds = sum(recording.seconds for recording in recordings)
     length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
     return f"{len(recordings):,} recording{'s' * (len(recordings) != 1)} ({length})"

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mockingbird_ml.arrays import Floats, runs
-from mockingbird_ml.flight.motion import STEP
-from mockingbird_ml.flight.passes import Passes, smooth
 from mockingbird_ml.games.geometry import length
+from mockingbird_ml.routes.passes import Passes, smooth
+from mockingbird_ml.runtime.lines import STEP
 
 KNOWN_AIR, WILD_AIR = 1.0, 8.0
 """Margins from the player's path."""
@@ -23,19 +23,17 @@ def off_the_path(gap: Floats) -> Floats:
     return WILD_HAZARD * ((gap - KNOWN_AIR) / (WILD_AIR - KNOWN_AIR)).clip(0, 1) ** 2
 
 
-def close_calls(passes: Passes) -> Floats:
+def close_calls(passes: Passes, margin: float) -> Floats:
     """Crashes a second at each waypoint, from brief lurches away from the other passes and dips below them."""
 
     def blur(values: Floats, seconds: float) -> Floats:
-        return np.vstack(
-            [smooth(part, seconds / STEP, keep_trend=False) for part in np.split(values, passes.bounds[1:-1])]
-        )
+        return np.vstack([smooth(part, seconds) for part in np.split(values, passes.bounds[1:-1])])
 
     lurch = length(blur(passes.acceleration, 0.4) - blur(passes.acceleration, 2.0))
-    unusual = (lurch / max(float(np.median(lurch)), passes.margin / 2) - 1.4).clip(0, 2)
+    unusual = (lurch / max(float(np.median(lurch)), margin / 2) - 1.4).clip(0, 2)
     stunting = blur((passes.waypoints.sky[:, 1:2] < -0.5).astype(float), 1.5)[:, 0] > 0
 
-    places = np.hstack([passes.waypoints.position, passes.waypoints.velocity / 2]) / passes.margin
+    places = np.hstack([passes.waypoints.position, passes.waypoints.velocity / 2]) / margin
     index = np.arange(len(places))
     gaps, near = KDTree(places[::3]).query(places, 24, distance_upper_bound=3.0)
     near = np.minimum(3 * near, index[-1])

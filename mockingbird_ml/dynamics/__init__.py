@@ -1,4 +1,4 @@
-"""All that is known of flying, without TensorFlow: fitted physics, routes, recovery lessons and forecasts.
+"""How a vehicle moves: its state, and the physics fitted to the logs.
 
 Nothing here is in metres. Lengths are in the unit of the position features, and every size comes from the logs.
 """

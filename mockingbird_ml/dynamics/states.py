@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mockingbird_ml.arrays import Bools, Floats, Ints
-from mockingbird_ml.games.flight import POSITION, SPIN, VELOCITY, Scale, axes_of, observe, to_world
-from mockingbird_ml.games.geometry import length, unit
-
-SKY = np.array([0.0, 1.0, 0.0])
+from mockingbird_ml.games.flight import Scale, observe, to_local, to_world
+from mockingbird_ml.games.geometry import SKY, length, square_up
 
 
 @dataclass(frozen=True)
@@ -19,14 +17,8 @@ class States:
     position: Floats  # (n, 3)
     axes: Floats  # (n, 3, 3), whose columns are right, up and forward
     velocity_local: Floats  # (n, 3), a second
-    spin: Floats  # (n, 3), local, in radians a second
+    spin: Floats  # (n, 3), local, in radians a second: the mean over the step that led here
     controls: Floats  # (n, controls)
-
-    @classmethod
-    def from_frames(cls, obs: Floats, controls: Floats, units: Scale) -> States:
-        obs = obs.astype(float)
-        velocity, spin = obs[:, VELOCITY] * units.speed, obs[:, SPIN] * units.spin
-        return cls(obs[:, POSITION], axes_of(obs), velocity, spin, controls.astype(float))
 
     @classmethod
     def join(cls, parts: Sequence[States]) -> States:
@@ -48,13 +40,16 @@ class States:
 
     @property
     def sky(self) -> Floats:
-        """Which way is up, in each plane's own axes."""
+        """Which way is up, in each vehicle's own axes."""
         return self.axes[:, 1]
 
-    def offset_from(self, line: States) -> Floats:
-        """(n, 3): each plane's offset across its waypoint's path. Being early or late along it does not count."""
-        offset, ahead = self.position - line.position, unit(line.velocity)
-        return offset - ahead * np.vecdot(offset, ahead)[:, None]
+    def levelled(self) -> States:
+        """The same driving on flat ground."""
+        axes = square_up(self.axes[:, :, 2] * [1, 0, 1] + [0, 0, 1e-9], SKY)
+        velocity = to_local(axes, self.velocity * [1, 0, 1])
+        return replace(
+            self, position=self.position * [1, 0, 1], axes=axes, velocity_local=velocity, spin=self.spin * SKY
+        )
 
     def observe(self, units: Scale) -> Floats:
         return observe(self.position, self.velocity, self.axes, self.spin, units)

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats, Ints
-from mockingbird_ml.flight.bridges import Bridge, BridgeBuilder
-from mockingbird_ml.flight.hazards import close_calls
-from mockingbird_ml.flight.motion import STEP, Motion
-from mockingbird_ml.flight.passes import Passes, find_passes
-from mockingbird_ml.flight.states import States
+from mockingbird_ml.dynamics.states import States
+from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.geometry import length
-from mockingbird_ml.runtime.version_1 import Routes
+from mockingbird_ml.routes.bridges import Bridge, BridgeBuilder
+from mockingbird_ml.routes.hazards import close_calls
+from mockingbird_ml.routes.laps import measure_laps
+from mockingbird_ml.routes.passes import Passes
+from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.lines import POSE, REACH, STEP, WAITING, Lines, pulls
 
-REACH = 8.0
-"""In margins."""
 JUNCTION_GAP = 1.4
 """In margins, counting differences in velocity, bank and spin too."""
 JUNCTION_SPACING = 20
@@ -27,48 +27,77 @@ SHARED_WAY, SHARED_WIDTH = 80, 4.0
 """Passes are on one way if they stay within so many margins for so many waypoints, before or after a junction."""
 SLIGHT_DANGER = 0.02
 THROWS = 8
-MOST_LANDMARKS = 4096
+FADE = 5
+LANDMARKS = 4096
 FORESIGHT = 1200
 """Waypoints over which planes weigh the hazards ahead."""
 
 
 @dataclass(frozen=True)
-class Atlas:
-    routes: Routes
-    waypoints: States  # the routes', in the physics' units
-    passes: Passes
+class RouteGraph:
+    """The passes' waypoints that lead anywhere, and then the bridges'."""
+
+    waypoints: States
+    known: Floats  # (waypoints,), how far the attitude and the controls at each are the player's
+    following: Ints  # (waypoints,), what comes next if no junction is taken
+    successors: Ints  # (waypoints, THROWS)
     hazard: Floats  # (waypoints,), the guessed chance of a crash at each
+    danger: Floats  # (waypoints,), the hazards on the safest way on from each
     bridged: Bools  # (waypoints,), where the player never flew
-    starts: Ints  # the first waypoint of each pass
+    starts: Ints  # the first waypoint of each pass that the player began alone
+    phase: Floats  # (waypoints,), how far round its lap each lies
+    lap_seconds: float | None  # if the player closed one
+    envelope: Envelope
+
+    def lines(self, units: Scale, wind: Floats, trim: Floats) -> Lines:
+        """As the runtime follows them."""
+        landmarks = _landmarks(self.following)
+        middles = landmarks + np.diff(landmarks, append=len(self.following)) // 2
+        return Lines(
+            np.hstack([references(self.waypoints, self.following, self.known, wind), trim]).astype(FLOAT32),
+            self.following.astype(np.int32),
+            self.successors.astype(np.int32),
+            (self.waypoints.speed < WAITING * self.envelope.cruise).astype(np.int32),
+            self.phase.astype(FLOAT32),
+            landmarks,
+            self.waypoints[middles].observe(units)[:, POSE],
+            0.5 * np.tanh(self.danger[landmarks] - self.danger.min()).astype(FLOAT32),
+            REACH * self.envelope.margin,
+        )
 
 
-def draw_atlas(motion: Motion) -> Atlas:
-    passes = find_passes(motion)
-    bridges, kept = BridgeBuilder(passes).build_all()
+def references(waypoints: States, following: Ints, known: Floats, wind: Floats) -> Floats:
+    """(waypoints, the columns before TRIM)"""
+    velocity, axes = waypoints.velocity, waypoints.axes
+    # A spin is the mean over the step before, and a control takes about a step to act.
+    manner = np.column_stack([np.ones(len(known)), waypoints.spin[following[following]]]) * known[:, None]
+    attitude = np.hstack([axes[:, :, 2], axes[:, :, 1]]) * known[:, None]
+    return np.hstack([waypoints.position, velocity, pulls(velocity, following), attitude, wind + 0 * velocity, manner])
+
+
+def draw_routes(passes: Passes, envelope: Envelope) -> RouteGraph:
+    bridges, kept = BridgeBuilder(passes, envelope).build_all()
     waypoints = States.join([passes.waypoints[kept], *(bridge.waypoints for bridge in bridges)])
     index = np.cumsum(kept) - 1  # of a pass's waypoint among the routes'
     following = _chain(bridges, index, len(waypoints))
-    hazard = np.concatenate([STEP * close_calls(passes)[kept], *(bridge.hazard for bridge in bridges)])
+    hazard = np.concatenate([STEP * close_calls(passes, envelope.margin)[kept], *(b.hazard for b in bridges)])
+    known = np.concatenate([np.ones(kept.sum()), *(bridge.known for bridge in bridges)])
+    for _ in range(FADE):  # the player's manner fades out before a bridge, and in after it
+        known = np.minimum(known, known[following] + 1 / FADE)
+        np.minimum.at(known, following, known + 1 / FADE)
 
-    here, there = _junctions(passes, kept)
+    here, there = _junctions(passes, kept, envelope.margin)
     favour = 2.0 * (passes.corrections[passes.number[there]].astype(int) - passes.corrections[passes.number[here]])
-    ways, danger = _ways(following, index[here], index[there], hazard, favour)
-
-    starts = index[passes.bounds[:-1]]
-    landmarks = _landmarks(following)
-    units = motion.units
-    routes = Routes(
-        waypoints.position.astype(FLOAT32),
-        (waypoints.velocity * STEP).astype(FLOAT32),
-        waypoints.axes.astype(FLOAT32),
-        np.hstack([waypoints.velocity_local / units.speed, waypoints.spin / units.spin]).astype(FLOAT32),
-        waypoints.controls.astype(FLOAT32),
-        ways.astype(np.int32),
-        landmarks,
-        0.5 * np.tanh(danger[landmarks] - danger.min()).astype(FLOAT32),
-        REACH * passes.margin,
+    successors, danger = _successors(following, index[here], index[there], hazard, favour)
+    starts = index[passes.bounds[:-1]][~passes.corrections | passes.corrections.all()]
+    bridged = np.arange(len(waypoints)) >= kept.sum()
+    longest = index[passes.bounds[np.diff(passes.bounds).argmax()]]
+    phase, lap = measure_laps(waypoints, following, longest, envelope)
+    closed = lap is not None and hazard[lap][bridged[lap]].sum() < SLIGHT_DANGER
+    seconds = STEP * len(lap) if lap is not None and closed else None
+    return RouteGraph(
+        waypoints, known, following, successors, hazard, danger, bridged, starts, phase, seconds, envelope
     )
-    return Atlas(routes, waypoints, passes, hazard, np.arange(len(waypoints)) >= kept.sum(), starts)
 
 
 def _chain(bridges: list[Bridge], index: Ints, count: int) -> Ints:
@@ -80,20 +109,20 @@ def _chain(bridges: list[Bridge], index: Ints, count: int) -> Ints:
     return following
 
 
-def _junctions(passes: Passes, kept: Bools) -> tuple[Ints, Ints]:
+def _junctions(passes: Passes, kept: Bools, margin: float) -> tuple[Ints, Ints]:
     """Pairs of waypoints, each way round, at which two passes are so alike that a plane may change over.
 
     Changing over is as likely one way as the other, so each branch of a fork keeps the player's share of the traffic.
     """
     waypoints, index = passes.waypoints, np.arange(len(kept))
-    places = np.hstack([waypoints.position, waypoints.velocity]) / passes.margin
+    places = np.hstack([waypoints.position, waypoints.velocity]) / margin
     likeness, usable = np.hstack([places, 2 * waypoints.axes[:, :, 1], waypoints.spin / 2])[kept], index[kept]
     gaps, others = KDTree(likeness).query(likeness[::3], 16, distance_upper_bound=JUNCTION_GAP)
     found = np.argwhere(np.isfinite(gaps))[np.argsort(gaps[np.isfinite(gaps)], kind="stable")]
     here, there = usable[3 * found[:, 0]], usable[others[found[:, 0], found[:, 1]]]
     apart = (passes.number[here] != passes.number[there]) | (np.abs(here - there) > SHORTEST_LOOP)
     # Passes that only touch, as at a crossing or where a loop closes, would let planes skip or circle.
-    joinable = apart & (_side_by_side(passes, here, there, -1) | _side_by_side(passes, here, there, 1))
+    joinable = apart & (np.minimum(*(_parting(passes, here, there, way) for way in (-1, 1))) < SHARED_WIDTH * margin)
 
     free, pairs = np.ones(len(kept), bool), []
     for pair in zip(here[joinable].tolist(), there[joinable].tolist(), strict=True):
@@ -106,16 +135,16 @@ def _junctions(passes: Passes, kept: Bools) -> tuple[Ints, Ints]:
     return both_ways[:, 0], both_ways[:, 1]
 
 
-def _side_by_side(passes: Passes, here: Ints, there: Ints, direction: int) -> Bools:
-    """Looking back (-1) or on (1), as far as both passes go."""
+def _parting(passes: Passes, here: Ints, there: Ints, direction: int) -> Floats:
+    """How far apart two passes get, looking back (-1) or on (1), as far as both passes go."""
     ends = passes.bounds[:-1] if direction < 0 else passes.bounds[1:] - 1
     room = np.minimum(*(np.abs(ends[passes.number[point]] - point) for point in (here, there)))
     shifts = direction * np.minimum(room, [[SHARED_WAY // 2], [SHARED_WAY]])
     gaps = length(passes.waypoints.position[here + shifts] - passes.waypoints.position[there + shifts])
-    return np.asarray((gaps < SHARED_WIDTH * passes.margin).all(0))
+    return gaps.max(0)
 
 
-def _ways(following: Ints, here: Ints, there: Ints, hazard: Floats, favour: Floats) -> tuple[Ints, Floats]:
+def _successors(following: Ints, here: Ints, there: Ints, hazard: Floats, favour: Floats) -> tuple[Ints, Floats]:
     """At a junction planes change over half the time, unless one side leads into more danger than the other."""
     other = following.copy()
     other[here] = following[there]
@@ -129,6 +158,6 @@ def _ways(following: Ints, here: Ints, there: Ints, hazard: Floats, favour: Floa
 
 
 def _landmarks(following: Ints) -> Ints:
-    spacing = max(5, len(following) // MOST_LANDMARKS + 1)
+    spacing = max(5, len(following) // LANDMARKS + 1)
     breaks = np.flatnonzero(following != np.arange(len(following)) + 1) + 1
     return np.concatenate([np.arange(*run, spacing, dtype=np.int32) for run in itertools.pairwise([0, *breaks])])

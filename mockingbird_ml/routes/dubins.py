@@ -1,4 +1,4 @@
-"""Dubins curves: a turn, a straight and a turn, from one place and heading to another. The map is the complex plane."""
+"""Dubins paths: a turn, a straight and a turn, from one place and heading to another. The map is the complex plane."""
 
 from __future__ import annotations
 
@@ -12,12 +12,8 @@ from mockingbird_ml.arrays import Floats, Ints
 Points = NDArray[np.complex128]
 
 
-def on_map(vectors: Floats) -> Points:
-    return vectors[..., 0] + 1j * vectors[..., 2]
-
-
 @dataclass(frozen=True)
-class Curves:
+class DubinsPaths:
     """Every field is (n,). A turn's sign is its direction."""
 
     start: Points
@@ -28,7 +24,7 @@ class Curves:
     last_turn: Floats
 
     @classmethod
-    def shortest(cls, start: Points, heading: Points, end: Points, end_heading: Points, radius: Floats) -> Curves:
+    def shortest(cls, start: Points, heading: Points, end: Points, end_heading: Points, radius: Floats) -> DubinsPaths:
         first_side, last_side = np.array([[1, 1, -1, -1], [1, -1, 1, -1]])[:, :, None]
         between_centres = end - start + 1j * radius * (last_side * end_heading - first_side * heading)
         aside = radius * (last_side - first_side)
@@ -40,8 +36,8 @@ class Curves:
         best = np.where(squared < 0, np.inf, straight + radius * (first + last)).argmin(0), np.arange(len(start))
         return cls(start, heading, radius, (first_side * first)[best], straight[best], (last_side * last)[best])
 
-    def __getitem__(self, rows: Ints) -> Curves:
-        return Curves(*(array[rows] for array in vars(self).values()))
+    def __getitem__(self, rows: Ints) -> DubinsPaths:
+        return DubinsPaths(*(array[rows] for array in vars(self).values()))
 
     @property
     def turning(self) -> Floats:

@@ -1,0 +1,75 @@
+"""Measuring the player's envelope from their passes."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from mockingbird_ml.arrays import FLOAT32, Floats
+from mockingbird_ml.dynamics.states import States
+from mockingbird_ml.games.geometry import SKY, length, unit
+from mockingbird_ml.routes.passes import Passes, smooth
+from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.lines import STEP
+from mockingbird_ml.runtime.speeds import BEND_SPAN, SAMPLE_SECONDS, bends, speed_profile
+
+MOST_MATCHED = 3000
+"""Waypoints."""
+
+
+def margin_of(waypoints: States, acceleration: Floats) -> float:
+    """What the usual acceleration does in about a second, but no less than the waypoints can resolve."""
+    return max(float(length(acceleration).mean()), 1.2 * STEP * float(np.median(waypoints.speed)), 1e-12)
+
+
+def measure_envelope(passes: Passes, grounded: bool, can_stop: bool) -> Envelope:
+    waypoints = passes.waypoints
+    under_way = waypoints.speed > 0.25 * np.quantile(waypoints.speed, 0.9)
+    waypoints, acceleration = waypoints[under_way], passes.acceleration[under_way]
+    speed, velocity = waypoints.speed, waypoints.velocity
+    cruise = float(np.median(speed))
+    along = np.vecdot(acceleration, unit(velocity))
+    sideways = np.abs(np.vecdot(acceleration, unit(np.cross(SKY, velocity))))
+    turning = max(float(np.quantile(sideways, 0.85)), 0.03 * cruise)
+    rough = Envelope(
+        margin=margin_of(waypoints, acceleration),
+        cruise=cruise,
+        slowest=0.0 if can_stop else float(np.quantile(speed, 0.1)),
+        fastest=float(np.quantile(speed, 0.95)),
+        turning=turning,
+        cornering=turning,
+        braking=max(-float(np.quantile(along, 0.05)), 0.02 * cruise),
+        accelerating=max(float(np.quantile(along, 0.95)), 0.02 * cruise),
+        climbing=0.0 if grounded else max(float(np.quantile(velocity[:, 1], 0.95)), 0.05 * cruise),
+        tightest=float(np.quantile(speed**2 / (sideways + 1e-3 * turning), 0.02)) / 3,
+        nose=unit(waypoints.velocity_local.mean(0)).astype(FLOAT32),
+    )
+    return _match_speeds(rough, passes)
+
+
+def _match_speeds(envelope: Envelope, passes: Passes) -> Envelope:
+    """With the top speed and the cornering whose speed profile is most like the player's, on their longest pass."""
+    longest = np.diff(passes.bounds).argmax()
+    line = passes.waypoints[slice(*passes.bounds[longest : longest + 2])][:MOST_MATCHED]
+    gone, spacing = np.r_[0, length(np.diff(line.position, axis=0)).cumsum()], SAMPLE_SECONDS * envelope.cruise
+    marks = np.arange(0, gone[-1], spacing)
+    if len(marks) < 10 * BEND_SPAN:
+        return envelope
+    # The player's wobble is no bend of the course.
+    samples = smooth(np.stack([np.interp(marks, gone, column) for column in line.position.T], axis=1), 2 * STEP, True)
+    curvature, speed = bends(samples, spacing), np.interp(marks, gone, line.speed)
+    # Nor are starts and stops the player's choice of speed.
+    stopping = maximum_filter1d(speed < 0.4 * envelope.cruise, round(4 / SAMPLE_SECONDS))
+    chosen = ~stopping if (~stopping).mean() > 0.3 else speed > 0.4 * envelope.cruise
+
+    def ratios(tried: Envelope) -> Floats:
+        return speed[chosen] / speed_profile(tried, curvature, spacing)[chosen]
+
+    tried = [
+        replace(envelope, fastest=float(top), cornering=envelope.turning * float(grip))
+        for top in np.quantile(speed[chosen], [0.5, 0.7, 0.9, 0.98])
+        for grip in np.geomspace(0.6, 1.8, 12)
+    ]
+    best = min(tried, key=lambda envelope: float(np.abs(np.log(ratios(envelope))).mean()))
+    faster = float(1 / (1 / ratios(best)).mean())  # so that the lap takes as long
+    return replace(best, fastest=max(best.fastest * faster, best.slowest), cornering=best.cornering * faster**2)

@@ -1,0 +1,35 @@
+"""What the network sees: a reference and the vehicle's own motion, in its own axes, and never a place in the world."""
+
+import numpy as np
+
+from mockingbird_ml.arrays import FLOAT32, Floats
+from mockingbird_ml.games import flight
+from mockingbird_ml.runtime.lines import MANNER, VECTORS
+
+AXES = np.c_[np.r_[flight.RIGHT], np.r_[flight.UP], np.r_[flight.FORWARD]]
+OWN = np.r_[flight.VELOCITY, flight.SPIN, AXES[1]]
+
+# The senses open with the reference's VECTORS, turned into the vehicle's axes, and its MANNER. Then come these.
+OWN_VELOCITY, OWN_SPIN, OWN_SKY = (slice(MANNER.stop + start, MANNER.stop + start + 3) for start in (0, 3, 6))
+ONE = OWN_SKY.stop
+SENSES = ONE + 1
+
+WIDEST = 4.0
+"""Inputs are clipped to this, so that no situation looks much stranger than those in the lessons."""
+
+
+def axes_of(obs: Floats) -> Floats:
+    """(n, features) -> (n, 3, 3), whose columns are each vehicle's right, up and forward."""
+    return obs.take(AXES, axis=1)
+
+
+def sense(references: Floats, obs: Floats) -> Floats:
+    """(n, SENSES). Each reference's PLACE must be the offset from its vehicle."""
+    local = references[:, VECTORS].reshape(-1, VECTORS.stop // 3, 3) @ axes_of(obs)
+    parts = (
+        local.reshape(-1, VECTORS.stop),
+        references[:, MANNER],
+        obs.take(OWN, axis=1),
+        np.ones((len(obs), 1), FLOAT32),
+    )
+    return np.concatenate(parts, axis=1)

@@ -1,0 +1,32 @@
+"""How hard a player drives. Guidance keeps within it wherever they never went."""
+
+from dataclasses import dataclass
+
+from mockingbird_ml.arrays import Floats
+
+SLOWEST_PACE, FASTEST_PACE = 0.78, 1.2
+"""How far pilots go beyond the player's speeds. The logs cannot show where a wing stalls or a tyre lets go."""
+LEAST_KNOWN_PACE = 0.65
+"""At a slower pace, the player's attitudes and controls are no guide."""
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope:
+    """Lengths are in the position features' unit, and times in seconds."""
+
+    margin: float  # how far off the line is noticeable: the yardstick of every length
+    cruise: float  # the usual speed
+    slowest: float  # 0 for a vehicle that can stop
+    fastest: float
+    turning: float  # the sideways acceleration of a firm turn
+    cornering: float  # the sideways acceleration that the player slows down for
+    braking: float
+    accelerating: float
+    climbing: float  # the rate of a firm climb, or 0 for a vehicle that keeps to the ground
+    tightest: float  # the radius of the tightest turn that the vehicle seems able to make
+    nose: Floats  # (3,): the usual direction of travel, in the vehicle's own axes
+
+    def __post_init__(self) -> None:
+        sizes = self.margin, self.cruise, self.fastest, self.turning, self.cornering, self.braking, self.accelerating
+        if not (min(*sizes, self.tightest) > 0 and min(self.slowest, self.climbing) >= 0):
+            raise ValueError("the envelope's sizes must be above 0")

@@ -1,0 +1,124 @@
+"""A vehicle's pilot. Guidance says where to be for the next two seconds, and the network says what to press."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mockingbird_ml.arrays import Floats, Ints
+from mockingbird_ml.games import flight
+from mockingbird_ml.games.game import Game
+from mockingbird_ml.games.geometry import length
+from mockingbird_ml.runtime import memory as slots
+from mockingbird_ml.runtime.encoder import SENSES, WIDEST, axes_of, sense
+from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.hands import Hands, Ladder
+from mockingbird_ml.runtime.lines import PLACE, STEP, TRIM, VELOCITY, Lines
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pursuit import astray, heading_of, pursue, way_home
+
+SUSPECT = 1.5
+"""Margins of error in place and velocity together, below which no vehicle is astray."""
+SHORTEST_TICK, LONGEST_TICK, TICK_MEMORY = 0.002, 0.5, 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Follower:
+    game: Game
+    lines: Lines  # the player's routes
+    envelope: Envelope
+    encoder: Floats  # (senses, inputs). The first six inputs are the errors in place and velocity, in margins
+    network: Network  # gives each control's mean
+    hands: Hands
+    speed_unit: float  # lengths a second, for each unit of the velocity features
+    tick: float  # the seconds between requests, until a vehicle's motion has shown them
+    reflex: Network | None = None  # from the game's own features to an addition to each control
+
+    def __post_init__(self) -> None:
+        count = len(self.game.controls)
+        widths = {self.lines.references.shape[1] - TRIM.start, len(self.network.biases[-1]), len(self.hands.patience)}
+        if (
+            not flight.is_vehicle(self.game)
+            or widths | {len((self.reflex or self.network).biases[-1])} != {count}
+            or not (len(self.encoder) == SENSES and 6 <= self.encoder.shape[1] <= 256)
+            or not (self.speed_unit > 0 and SHORTEST_TICK <= self.tick <= LONGEST_TICK)
+        ):
+            raise ValueError("the follower's parts do not fit each other")
+
+    @property
+    def memory_size(self) -> int:
+        return slots.size(len(self.game.controls))
+
+    def outputs(self, obs: Floats, memory: Floats, rng: np.random.Generator) -> Floats:
+        """On the player's routes, with no orders."""
+        if self.needs_clock:
+            self.keep_time(obs, memory)
+        references = self.place(self.lines, obs, memory, rng.random(len(obs)))
+        inputs = self.encode(references, obs)
+        if len(rows := self.suspects(inputs)):
+            references[rows] = self.lead_home(references[rows], obs[rows])
+            inputs[rows] = self.encode(references[rows], obs[rows])
+        return self.press(inputs, references, obs, memory)
+
+    @cached_property
+    def needs_clock(self) -> bool:
+        return bool(self.lines.has_waits or self.hands.buttons.size or not self.envelope.climbing)
+
+    def keep_time(self, obs: Floats, memory: Floats) -> None:
+        """Requests do not say how far apart they are, but distance over speed does."""
+        position, speed = obs[:, flight.POSITION], obs[:, flight.SPEED.start] * self.speed_unit
+        tick = np.where(memory[:, slots.TICK] > 0, memory[:, slots.TICK], self.tick)
+        measured = length(position - memory[:, slots.LAST_PLACE]) / np.maximum(speed, 1e-20)
+        sound = (speed > 0.2 * self.envelope.cruise) & (measured > SHORTEST_TICK) & (measured < LONGEST_TICK)
+        memory[:, slots.TICK] = np.where(sound, measured + TICK_MEMORY * (tick - measured), tick)
+        memory[:, slots.LAST_PLACE] = position
+
+    def place(self, lines: Lines, obs: Floats, memory: Floats, throws: Floats) -> Floats:
+        """Move each vehicle's waypoint on, and give its reference, whose PLACE is the offset from the vehicle."""
+        waited = memory[:, slots.SHARE] + memory[:, slots.TICK] / STEP if lines.has_waits else None
+        at, share, laps = lines.advance(obs, memory[:, slots.WAYPOINT].astype(int), waited, throws)
+        memory[:, slots.WAYPOINT], memory[:, slots.SHARE] = at + 1, share
+        memory[:, slots.LAPS] += laps
+        references = lines.between(at, share)
+        references[:, PLACE] -= obs[:, flight.POSITION]
+        return references
+
+    def encode(self, references: Floats, obs: Floats) -> Floats:
+        return sense(references, obs).dot(self.encoder)
+
+    def suspects(self, inputs: Floats) -> Ints:
+        """The rows that may be astray."""
+        return (np.vecdot(inputs[:, :6], inputs[:, :6]) > SUSPECT**2).nonzero()[0]
+
+    def motion(self, obs: Floats) -> tuple[Floats, Floats]:
+        """Each vehicle's velocity in the world's axes, and its heading."""
+        axes = axes_of(obs)
+        velocity = flight.to_world(axes, obs[:, flight.VELOCITY]) * self.speed_unit
+        return velocity, heading_of(self.envelope, velocity, axes)
+
+    def lead_home(self, references: Floats, obs: Floats) -> Floats:
+        """The same references, but for the vehicles that are astray."""
+        velocity, heading = self.motion(obs)
+        if len(rows := astray(self.envelope, references, heading).nonzero()[0]):
+            wanted = way_home(self.envelope, references[rows], heading[rows])
+            references[rows] = pursue(self.envelope, references[rows], velocity[rows], heading[rows], wanted)
+        return references
+
+    def press(self, inputs: Floats, references: Floats, obs: Floats, memory: Floats) -> Floats:
+        """The actions' scores, and the analogue controls."""
+        means = self.network(np.minimum(np.maximum(inputs, -WIDEST, out=inputs), WIDEST, out=inputs))
+        means += references[:, TRIM]
+        if self.reflex:
+            means += self.reflex(obs[:, len(flight.FLIGHT.features) :])
+        if not self.envelope.climbing:
+            speed, wanted = obs[:, flight.SPEED.start] * self.speed_unit, length(references[:, VELOCITY])
+            self.hands.back_out(means, speed / self.envelope.cruise, wanted / self.envelope.cruise, memory)
+        if self.hands.buttons.size:
+            self.hands.hold_buttons(means, self.game.limits, memory)
+        return self._ladder.outputs(means)
+
+    @cached_property
+    def _ladder(self) -> Ladder:
+        return Ladder(self.game)

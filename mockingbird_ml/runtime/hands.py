@@ -1,0 +1,86 @@
+"""From the mean that the network wants of each control to what is pressed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mockingbird_ml.arrays import FLOAT32, Floats, Ints
+from mockingbird_ml.games.game import Game
+from mockingbird_ml.runtime import memory as slots
+
+LEAST_SHARE = 1e-4
+"""Of a value that is not wanted at all. Scores are finite, so that an obedience of 1 is uniform."""
+HYSTERESIS, MOST_DEBT = 0.25, 0.6
+STILL, UNDER_WAY = 0.06, 0.15
+"""Shares of the cruising speed."""
+STUCK_SECONDS, BACKING_SECONDS = 1.5, 1.8
+
+
+@dataclass(frozen=True, eq=False)
+class Hands:
+    patience: Floats  # (controls,): for a button, the seconds in which it makes up for a wrong state; else 0
+    reverse: Floats  # (controls,): what slows the vehicle most
+    mirror: Floats  # (controls,): -1 for one that steers, else 0
+
+    @cached_property
+    def buttons(self) -> Ints:
+        return np.flatnonzero(self.patience > 0)
+
+    def hold_buttons(self, means: Floats, limits: Floats, memory: Floats) -> None:
+        """Whole presses in place of dither: sigma-delta modulation with hysteresis, which keeps the mean."""
+        buttons = self.buttons
+        pressed, debt = slots.FIRST_CONTROL + buttons, slots.FIRST_CONTROL + len(self.patience) + buttons
+        low, high = limits[:, buttons]
+        wanted = ((means[:, buttons] - low) / (high - low)).clip(0, 1)
+        owed = memory[:, debt] + (wanted - memory[:, pressed]) * memory[:, slots.TICK, None] / self.patience[buttons]
+        # A press that is wanted outright, or not at all, owes nothing to the past.
+        memory[:, debt] = owed = owed.clip(-MOST_DEBT, MOST_DEBT) * (wanted > 0) * (wanted < 1)
+        memory[:, pressed] = down = wanted + owed > 0.5 + HYSTERESIS * (1 - 2 * memory[:, pressed])
+        means[:, buttons] = np.where(down, high, low)
+
+    def back_out(self, means: Floats, speed: Floats, wanted_speed: Floats, memory: Floats) -> None:
+        """A vehicle that should be moving and is not backs away for a moment, steering the other way.
+
+        STUCK is 0 until it first moves, so that one held on the grid stays ready. Then it is 1 plus the seconds stuck.
+        """
+        stuck = memory[:, slots.STUCK]
+        backing = (stuck > 1 + STUCK_SECONDS) & (stuck < 1 + STUCK_SECONDS + BACKING_SECONDS)
+        blocked = (speed < STILL) & (wanted_speed > UNDER_WAY) & (stuck > 0) & (stuck <= 1 + STUCK_SECONDS)
+        memory[:, slots.STUCK] = np.where(
+            backing | blocked, stuck + memory[:, slots.TICK], (stuck > 0) | (speed > STILL)
+        )
+        if backing.any():
+            means[backing] = self.reverse + self.mirror * means[backing]
+
+
+class Ladder:
+    """A stepped control mixes the two values nearest to its mean. An action's score is the sum of its log shares."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        # A value's share rises along one line from the value below it, and falls along another to the one above.
+        self.lines = np.zeros((2, sum(game.branches), len(game.controls)), FLOAT32)
+        self.levels = np.ones((2, sum(game.branches), 1), FLOAT32)
+        values = [(column, value) for column in game.stepped for value in game.controls[column].values]
+        for row, (column, value) in enumerate(values):
+            others = game.controls[column].values
+            below, above = (
+                max((v for v in others if v < value), default=None),
+                min((v for v in others if v > value), default=None),
+            )
+            for side, neighbour in enumerate([below, above]):
+                if neighbour is not None:
+                    self.lines[side, row, column] = 1 / (value - neighbour)
+                    self.levels[side, row] = -neighbour / (value - neighbour)
+        self._parts = np.ascontiguousarray(game.action_parts.T)
+
+    def outputs(self, means: Floats) -> Floats:
+        """(n, controls) -> (n, actions + analogue controls)"""
+        sides = self.lines @ means.T
+        sides += self.levels
+        shares = np.minimum(sides[0], sides[1])
+        scores = self._parts.dot(np.log(np.maximum(shares, LEAST_SHARE, out=shares), out=shares)).T
+        return np.hstack([scores, means[:, self._game.analogue]]) if len(self._game.analogue) else scores

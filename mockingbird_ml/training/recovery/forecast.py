@@ -1,0 +1,141 @@
+"""How well the pilots should fly, what holds them back, and who can mend it."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mockingbird_ml.arrays import Floats
+from mockingbird_ml.dynamics.regression import Effect
+from mockingbird_ml.recordings.recording import some
+from mockingbird_ml.routes import hazards
+from mockingbird_ml.runtime.lines import STEP
+from mockingbird_ml.runtime.record import Forecast
+from mockingbird_ml.training.recovery.problem import RecoveryProblem
+from mockingbird_ml.training.recovery.simulation import Rollout
+
+SECONDS = 120
+WALKERS, MOST_STEPS = 256, 12_000
+WORTH_ADVICE = 0.8
+"""A cause is named if it alone would leave fewer than this share of the pilots flying."""
+BAD_FIT = 0.9
+"""An axis fits badly if the next second's error is this share of that of assuming that nothing changes."""
+SLOW_LOGGER = 0.11
+AXES = ("pitch", "yaw", "roll", "sideways speed", "vertical speed", "forward speed")
+
+
+class Cause(NamedTuple):
+    code: str
+    audience: Literal["player", "developer"]
+    message: str
+
+    @property
+    def advice(self) -> str:
+        return self.message if self.audience == "player" else f"For the game's developer: {self.message}"
+
+
+def forecast(problem: RecoveryProblem, rollout: Rollout, unused_features: list[str]) -> Forecast:
+    """The routes show where pilots will go, and the rollout how well they keep to them."""
+    past_bridges = _survive_bridges(problem)
+    settled = rollout.off_line[len(rollout.off_line) // 4 :]
+    on_the_line = float((np.exp(-hazards.off_the_path(settled).mean(0) * SECONDS) * rollout.finished).mean())
+    finished = float(past_bridges[round(SECONDS / STEP) - 1]) * on_the_line * (0.1 if problem.choice.blocked else 1)
+
+    causes = []
+    if problem.choice.blocked:
+        causes.append(Cause("blocked", "player", "Flights now crash on the line that you flew before: fly a new lap."))
+    if past_bridges[-1] < WORTH_ADVICE:
+        causes.append(
+            Cause(
+                "crashed", "player", "You crashed before getting back to your start: fly one full lap without crashing."
+            )
+            if all(stretch.recording.ending == "crash" for stretch in problem.choice.stretches)
+            else Cause(
+                "open", "player", "Your flight never returns to its start: fly one full lap, and a little further."
+            )
+        )
+    if on_the_line < WORTH_ADVICE:
+        causes.append(_why_the_line_is_lost(problem))
+    message = _in_words(finished)
+    if finished < 0.7 <= on_the_line and not problem.choice.blocked:
+        message = "The pilots may well crash: they must go where you never went."
+    causes += _left_out(problem, unused_features)
+    figures = {
+        "finished": round(finished, 2),
+        "causes": [{"cause": cause.code, "for": cause.audience, "message": cause.message} for cause in causes],
+    }
+    return Forecast(message, [cause.advice for cause in causes], figures)
+
+
+def _why_the_line_is_lost(problem: RecoveryProblem) -> Cause:
+    fit, game, tick = problem.fit, problem.game, problem.motion.tick
+    if tick > SLOW_LOGGER:
+        rate = f"the logs have only {1 / tick:.2g} rows a second, too few to show how the controls act."
+        return Cause("slow_logger", "developer", f"{rate} Write at least 10, and better one for each physics step.")
+    turning = fit.spread[:3] > 0.2 * fit.spread[:3].max()
+    badness = fit.error / (fit.error_if_steady + 1e-9) * np.r_[turning, 0, 0, fit.spread[5] > 0.05]
+    if badness.max() > BAD_FIT:
+        return Cause(
+            "bad_fit",
+            "developer",
+            f"the vehicle's {AXES[badness.argmax()]} could not be predicted from the logs. Check that every control "
+            "that moves it is recorded, as it is applied, and that nothing else pushes it about.",
+        )
+    unmoved = np.ptp(problem.passes.waypoints.controls, axis=0) < 1e-4
+    if unmoved.any() and (fit.effects != Effect.NONE).sum() < 3 - fit.grounded:
+        names = some(np.array(game.control_names)[unmoved])
+        return Cause(
+            "unused_control", "player", f"You never moved {names}, so the pilots cannot: use it on another lap."
+        )
+    return Cause(
+        "doubtful_fit",
+        "developer",
+        "the logs leave too much doubt about how this vehicle answers its controls. Record a few of the pilots' own "
+        "flights, which show it better than any player's, and train again.",
+    )
+
+
+def _left_out(problem: RecoveryProblem, unused_features: list[str]) -> list[Cause]:
+    """Input that was ignored."""
+    reasons = {
+        "reversed": "acts the other way than in the other recordings. Check the sign that the game logs.",
+        "dead": "does nothing, though it does in the other recordings. Check that the game logs what is applied.",
+        "patched": "acts more or less strongly than it does now, so the game seems to have changed since.",
+    }
+    groups: dict[tuple[str, str], list[str]] = {}
+    for name, control, kind in problem.agreement.disagreements:
+        groups.setdefault((kind, control), []).append(name)
+    causes = [
+        Cause(kind, "developer", f"left out {some(names)}, where `{control}` {reasons[kind]}")
+        for (kind, control), names in groups.items()
+    ]
+    if names := problem.choice.crashed_on:
+        causes.append(
+            Cause("crashed_on", "player", f"Flights now crash on the line of {some(names)}, so it is no longer flown.")
+        )
+    if unused_features:
+        message = (
+            f"the pilots do not use {some(unused_features)}: no button or other control was seen to follow from them."
+        )
+        causes.append(Cause("unused_features", "developer", message))
+    return causes
+
+
+def _survive_bridges(problem: RecoveryProblem) -> Floats:
+    """Step by step, the share of vehicles that have got across. They go on for as long as the routes last."""
+    graph, rng = problem.graph, np.random.default_rng(4)
+    lines = graph.lines(problem.motion.units, problem.fit.physics.basis.wind, graph.waypoints.controls)
+    at = np.resize(lines.nearest(graph.waypoints[graph.starts].observe(problem.motion.units)), WALKERS)
+    steps, visited = np.clip(len(graph.waypoints), round(SECONDS / STEP), MOST_STEPS), []
+    for throws in rng.integers(graph.successors.shape[1], size=(steps, WALKERS)):
+        visited.append(at := graph.successors[at, throws])
+    # Either there is ground in the way or there is none, so risks add up more slowly than independent ones would.
+    return (1 / (1 + (graph.hazard * graph.bridged)[visited].cumsum(0))).mean(1)
+
+
+def _in_words(finished: float) -> str:
+    if finished >= 0.95:
+        return "The pilots should fly well: nearly all of them should last two minutes."
+    if finished < 0.05:
+        return "The pilots will probably crash: hardly any of them should last two minutes."
+    opening = "should fly fairly well" if finished >= 0.7 else "will often crash"
+    return f"The pilots {opening}: about {round(finished * 10 + 1e-9)} in 10 should last two minutes."

@@ -1,0 +1,108 @@
+"""What rollouts begin from: a line to follow, a vehicle badly placed on it, and physics that the logs would allow."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mockingbird_ml.arrays import Bools, Floats, Ints
+from mockingbird_ml.dynamics.physics import Physics, Term, list_terms
+from mockingbird_ml.dynamics.states import States
+from mockingbird_ml.games.geometry import SKY, rotation, unit
+from mockingbird_ml.routes.graph import references
+from mockingbird_ml.runtime import lines
+from mockingbird_ml.runtime.envelope import FASTEST_PACE, LEAST_KNOWN_PACE, SLOWEST_PACE
+from mockingbird_ml.training.recovery.made_up import made_up_line
+from mockingbird_ml.training.recovery.problem import RecoveryProblem
+
+
+@dataclass(frozen=True)
+class Lessons:
+    waypoints: States  # the routes', and then a made-up line's
+    references: Floats  # (waypoints, columns), whose TRIM is the controls held there less the usual ones
+    following: Ints  # (waypoints,)
+    timed: Bools  # (waypoints,)
+    at: Ints  # (lessons,), the waypoint that each begins at
+    starts: States  # (lessons,)
+    gains: Floats  # (lessons, columns): what a reference is multiplied by, to change its pace or hide its manner
+
+
+def draw_lessons(problem: RecoveryProblem, rng: np.random.Generator) -> Lessons:
+    settings, graph, envelope = problem.settings, problem.graph, problem.envelope
+    own, made_up = problem.as_fitted(graph.waypoints), made_up_line(problem.flown, envelope, rng)
+    own = replace(own, position=own.position - own.position.mean(0))  # float32 is too coarse far from the origin
+    waypoints = States.join([own, problem.as_fitted(made_up)])
+    following = np.r_[graph.following, np.minimum(np.arange(len(own), len(waypoints)) + 1, len(waypoints) - 1)]
+    known = np.r_[graph.known, np.zeros(len(made_up))]
+    table = references(waypoints, following, known, problem.fit.physics.basis.wind)
+    table = np.hstack([table, (waypoints.controls - problem.usual_controls) * known[:, None]])
+
+    count = settings.lessons
+    kind = rng.random(count)
+    at = np.where(
+        kind < settings.made_up,
+        len(own) + rng.integers(len(made_up) - 3 * settings.horizon, size=count),
+        rng.choice(len(own), count, p=_rarity(own, envelope.cruise)),
+    )
+    pace = np.where(rng.random(count) < 0.6, 1, rng.uniform(0.7, FASTEST_PACE, count))
+    if not envelope.slowest:  # as in a queue
+        pace = np.where(rng.random(count) < 0.06, rng.uniform(0, 0.7, count), pace)
+    else:
+        pace = np.maximum(pace, SLOWEST_PACE * envelope.slowest / np.maximum(waypoints.speed[at], envelope.slowest))
+    gains = np.ones((count, table.shape[1]))
+    gains[:, lines.VELOCITY], gains[:, lines.PULLS] = pace[:, None], pace[:, None] ** 2
+    for columns in lines.FORWARD, lines.UP, lines.MANNER, lines.TRIM:
+        gains[(kind < settings.made_up + settings.unknown) | (pace < LEAST_KNOWN_PACE), columns] = 0
+    starts = waypoints[at]
+    faster = np.maximum(pace, rng.uniform(0, 0.8, count)).clip(
+        None, envelope.fastest / np.minimum(starts.speed + 1e-30, envelope.fastest)
+    )
+    starts = replace(starts, velocity_local=starts.velocity_local * faster[:, None])
+    starts = scatter(problem, starts, rng.uniform(0.2, 1.25, count) ** 2, rng)
+    if not envelope.slowest:
+        resting = rng.random((count, 1)) < 0.08
+        starts.velocity_local[:] *= np.where(resting, rng.uniform(-0.3, 1, (count, 1)).clip(0), 1)
+    return Lessons(waypoints, table, following, waypoints.speed < lines.WAITING * envelope.cruise, at, starts, gains)
+
+
+def _rarity(waypoints: States, cruise: float) -> Floats:
+    """Rare situations, such as a stunt or a wait, need nearly as much teaching as common ones."""
+    kinds = np.c_[waypoints.sky[:, 1] < 0.3, waypoints.speed < 0.3 * cruise] @ [1, 2]
+    kinds = np.max([np.roll(kinds, -shift) for shift in range(0, 25, 5)], axis=0)
+    weight = np.bincount(kinds)[kinds] ** -0.5
+    return weight / weight.sum()
+
+
+def scatter(problem: RecoveryProblem, line: States, size: Floats, rng: np.random.Generator) -> States:
+    """Vehicles around these waypoints. A size of 1 is a bad start."""
+    envelope, flown = problem.envelope, problem.flown
+
+    def errors(spread: Floats | float) -> Floats:
+        return rng.normal(size=(len(line), 3)) * spread * size[:, None]
+
+    heading = min(1.2 * envelope.margin / envelope.cruise, 0.35)
+    offset, ahead = errors(1.2 * envelope.margin), unit(line.velocity)
+    offset -= ahead * np.vecdot(offset, ahead)[:, None] * (line.speed > lines.WAITING * envelope.cruise)[:, None]
+    bank = min(0.1 + float(flown.sky[:, 0].std()), 0.35)
+    axes = rotation(errors(heading) * SKY) @ line.axes @ rotation(errors(np.array([0.6 * heading, 0, bank])))
+    slip = errors(flown.velocity_local.std(0).clip(0, 0.1 * envelope.cruise) + np.array([0, 0, 0.06 * envelope.cruise]))
+    spin = line.spin + errors(0.7 * flown.spin.std(0))
+    return problem.as_fitted(States(line.position + offset, axes, line.velocity_local + slip, spin, line.controls))
+
+
+def doubt_physics(problem: RecoveryProblem, rng: np.random.Generator, count: int) -> Physics:
+    """A version of the physics for each of some bodies: a fit that the logs allow, with controls that act otherwise."""
+    settings, fit = problem.settings, problem.fit
+    physics = Physics.for_each(fit.ensemble, np.arange(count) % len(fit.ensemble))
+    terms, shape = list_terms(len(problem.steered)), physics.response.shape
+    gains = np.exp(settings.gain_doubt * rng.normal(size=shape).clip(-2, 2))
+    offsets = settings.offset_doubt * rng.normal(size=shape) * problem.control_spread * problem.steered
+    weights, constant = physics.weights.copy(), terms.index(Term("one"))
+    for control in range(shape[1]):
+        weights[:, constant] += offsets[:, control, None] * weights[:, terms.index(Term("felt", "one", control))]
+        weights[:, [term.control == control for term in terms]] *= gains[:, control, None, None]
+    late = min((problem.motion.tick - 0.02) / lines.STEP, 1.0)  # a reply takes effect a tick late
+    slower = 1 - settings.lag_doubt * rng.random((count, 1))
+    delay = (physics.delay + rng.random((count, 1)) * (0.4 + max(late, 0))).clip(0, 1)
+    return replace(physics, weights=weights, response=physics.response * slower, delay=delay)

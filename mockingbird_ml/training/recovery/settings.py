@@ -1,0 +1,29 @@
+"""What was tuned, in one place."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    hidden: tuple[int, ...] = (48, 48)
+    batch: int = 64  # rollouts in a step of learning
+    rounds: tuple[int, ...] = (10, 120, 250)  # the first gives players something to watch, and the second flies
+    rate: float = 0.012
+    horizon: int = 30  # steps of physics in a rollout
+    lessons: int = 20_000  # starts to draw the rollouts from
+    made_up: float = 0.4  # the share of them on lines that the player never flew
+    unknown: float = 0.15  # the share on the player's own lines with their attitude hidden, as on a bridge
+
+    # Doubt: each rollout has physics of its own, drawn from what the logs allow.
+    gain_doubt: float = 0.25  # the spread of the log of each control's strength
+    offset_doubt: float = 0.15  # the spread of each control's offset, as a share of how much the player moves it
+    lag_doubt: float = 0.35  # the most by which a control may respond more slowly
+
+    # The loss is the distance from the line, in margins, plus these.
+    foresight: float = 1.0  # seconds ahead at which it is taken, which stands for what lies beyond the horizon
+    precision: float = 0.3  # the distance below which it is squared
+    drift_weight: float = 0.3  # moving across the line
+    pace_weight: float = 0.7  # going faster or slower than it
+    likeness_weight: float = 0.25  # the Mahalanobis distance from the player's attitude, motion and controls
+    effort_weight: float = 0.3  # moving the controls
+    trim: float = 1.0  # how far the player's own controls correct the network along their lines
