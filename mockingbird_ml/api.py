@@ -20,7 +20,9 @@ from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.fields import bad_request, read_mask
+from mockingbird_ml.protocol.stdio import printable
 from mockingbird_ml.runtime.flock import Flock
+from mockingbird_ml.store import usual_model_folder
 from mockingbird_ml.store.checkpoints import Checkpoint, require_checkpoint
 
 Place = str | os.PathLike[str]
@@ -69,7 +71,7 @@ def train(
     if method not in (None, "plain", "recovery"):
         raise Problem("bad_method", f'There is no method {method!r}. Choose "plain" or "recovery".')
     data = Path(data)
-    folder = Path(model) if model else recordings.usual_model_folder(data)
+    folder = Path(model) if model else usual_model_folder(data)
     events: list[dict[str, Any]] = []
 
     def tell(event: dict[str, Any]) -> None:
@@ -146,7 +148,7 @@ class LoadedPilot:
 
 
 def _open(model: Place) -> Checkpoint:
-    return require_checkpoint(Path(model), lambda sentence: warnings.warn(sentence, stacklevel=5))
+    return require_checkpoint(Path(model), lambda sentence: warnings.warn(printable(sentence), stacklevel=5))
 
 
 def _game(game: Place | None) -> Game | None:
@@ -187,4 +189,4 @@ def _checked(obedience: float | None) -> float | None:
 
 def _pass_on(sentences: list[str]) -> None:
     for sentence in sentences:
-        warnings.warn(sentence, stacklevel=3)
+        warnings.warn(printable(sentence), stacklevel=3)

@@ -48,6 +48,7 @@ def serve(tmp_path):
     with Child("serve", "--model", tmp_path, "--seed", 1) as child:
         assert child.receive() == {
             "type": "ready", "protocol": 1, "features": 25, "actions": 54, "branches": [2, 3, 3, 3], "model": 1,
+            "game": FLIGHT.to_fields(),
         }  # fmt: skip
         yield child
 

@@ -9,6 +9,7 @@ import pytest
 
 from mockingbird_ml.games.flight import FLIGHT, Scale
 from mockingbird_ml.recordings import read_flight
+from mockingbird_ml.store.pilot_file import read_pilot
 from tests.processes import Child, run
 
 V1 = Path(__file__).parent / "stored" / "v1"
@@ -35,3 +36,10 @@ def test_a_version_1_model_folder_can_be_trained_on(tmp_path):
     model = shutil.copytree(V1 / "recovery", tmp_path / "model")
     assert run("train", "--data", V1 / "lap.flight", "--model", model, "--seed", 1).returncode == 0
     assert sorted(path.name for path in model.glob("*.pilot")) == ["000003.pilot", "000004.pilot"]
+
+
+def test_the_notes_of_version_1_become_a_record():
+    record = read_pilot(V1 / "recovery/000003.pilot").record
+    assert (record.method, record.complete, record.recordings[:6], len(record.exams)) == ("recovery", True, "ff312f", 3)
+    assert (record.forecast.figures, record.forecast.advice) == ({"finished": 1.0}, [])
+    assert all(read_pilot(V1 / kind / "000001.pilot").record.practised for kind in ("table", "window"))

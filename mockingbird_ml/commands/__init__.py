@@ -32,6 +32,9 @@ def main() -> int:
     except Problem as problem:
         complain(str(problem))
         return 1
+    except MemoryError:
+        complain(f"There is too little memory for `{sys.argv[1]}`. Close other programs, and try again.")
+        return 1
     except ModuleNotFoundError:
         if not getattr(sys, "frozen", False):
             raise

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mockingbird_ml.commands import options
-from mockingbird_ml.protocol.stdio import complain
+from mockingbird_ml.protocol.stdio import complain, say
 
 if TYPE_CHECKING:
     from mockingbird_ml.runtime.pilot import Pilot
@@ -36,11 +36,11 @@ def run(args: argparse.Namespace) -> None:
 
     number, pilot = require_checkpoint(args.model, complain)
     export(pilot, args.out, args.obedience, args.as_recorded, args.name)
-    print(f"Wrote model {number} to {args.out}.")
+    say(f"Wrote model {number} to {args.out}.")
     if args.out.suffix.lower() == ".pilot":
         return
     hints = _keras_hints(pilot) if args.out.suffix.lower() == ".keras" else _onnx_hints(pilot, args.as_recorded)
-    print(*hints, sep="\n")
+    say(*hints)
 
 
 def _keras_hints(pilot: Pilot) -> Iterator[str]:

@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> None:
 
     from mockingbird_ml.games.files import load_game
     from mockingbird_ml.problems import Problem
-    from mockingbird_ml.recordings import usual_model_folder
     from mockingbird_ml.reports.summary import summarise_pilot, survey
+    from mockingbird_ml.store import usual_model_folder
     from mockingbird_ml.store.checkpoints import require_checkpoint
     from mockingbird_ml.store.first_seen import read_first_seen
 

@@ -8,7 +8,11 @@ from mockingbird_ml.commands import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", type=Path, required=True, metavar="DIR", help="the model folder; it need not exist yet"
+        "--model",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="the model folder or a .pilot file; it need not exist yet",
     )
     parser.add_argument(
         "--obedience",

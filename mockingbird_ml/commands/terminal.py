@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from mockingbird_ml.protocol.frames import Message
-from mockingbird_ml.protocol.stdio import Remarks
+from mockingbird_ml.protocol.stdio import Remarks, printable
 
 
 class Terminal:
@@ -51,7 +51,7 @@ class Terminal:
 
     def _print(self, line: str, style: str | None = None) -> None:
         with suppress(OSError):
-            self._console.print(line, style=style)
+            self._console.print(printable(line), style=style)
 
     def _close(self) -> None:
         if self._console.is_terminal:

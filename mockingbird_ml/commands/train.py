@@ -1,22 +1,17 @@
 """`mockingbird train`"""
 
 import argparse
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from mockingbird_ml.commands import options
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol import PROTOCOL
-from mockingbird_ml.protocol.frames import Message, unpack
-from mockingbird_ml.protocol.stdio import Pipe, complain, error_message
-
-SECONDS_TO_SAVE = 0.5
-"""After a stop. Files are written whole or not at all, so ending in the middle of anything is safe."""
+from mockingbird_ml.protocol.frames import Message
+from mockingbird_ml.protocol.stdio import Pipe
+from mockingbird_ml.protocol.supervisor import Supervisor
+from mockingbird_ml.store import usual_model_folder
+from mockingbird_ml.training.memory import minding_memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,68 +29,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mockingbird_ml.games.files import load_game
-    from mockingbird_ml.recordings import usual_model_folder
-    from mockingbird_ml.training.backend import lower_priority
-    from mockingbird_ml.training.trainer import Training
-
-    lower_priority()
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
     model = args.model or usual_model_folder(args.data)
-    speaking = threading.RLock()
-
-    def tell(event: Message) -> None:
-        with speaking:
-            audience(event)
-
-    def end(last: Message) -> None:
-        """Leave at once: TensorFlow is slow to wind down, and the other thread may be deep inside it."""
-        failed = last["type"] == "error"
-        if stop.is_set():  # a parent that has stopped reading must not keep us
-            threading.Timer(0.2, os._exit, [int(failed)]).start()
-        with speaking:
-            tell(last)
-            if failed:
-                complain(last["message"])
-            os._exit(int(failed))
-
-    def end_soon_after_stop() -> None:
-        stop.wait()
-        time.sleep(SECONDS_TO_SAVE)
-        end(training.stopped())
-
-    audience = _open_pipe(stop, end) if args.stdio else _open_terminal(model)
-    training = Training(args.data, model, None, args.method, args.seed, tell, stop, args.name)
-    threading.Thread(target=end_soon_after_stop, daemon=True).start()
+    pipe = Pipe() if args.stdio else None
+    supervisor = Supervisor(pipe.send if pipe else _open_terminal(model))
+    if pipe:
+        pipe.send({"type": "ready", "protocol": PROTOCOL})
     try:
-        training.game = load_game(args.game) if args.game else None
-        end(training.run())
+        with minding_memory():  # before NumPy loads, which is already too much for some limits
+            from mockingbird_ml.games.files import load_game
+            from mockingbird_ml.training.backend import lower_priority
+            from mockingbird_ml.training.trainer import Training
+
+            lower_priority()
+            game = load_game(args.game) if args.game else None
+            training = Training(
+                args.data, model, game, args.method, args.seed, supervisor.tell, supervisor.stop, args.name
+            )
+            supervisor.run(training.run, training.stopped, pipe)
     except Problem as problem:
-        end(error_message(problem))
-    except MemoryError:
-        advice = "There is too little memory to train. Close other programs, or move some recordings away."
-        end(error_message(Problem("out_of_memory", advice)))
-
-
-def _open_pipe(stop: threading.Event, end: Callable[[Message], None]) -> Callable[[Message], None]:
-    pipe = Pipe()
-    pipe.send({"type": "ready", "protocol": PROTOCOL})
-
-    def listen() -> None:
-        try:
-            for body in pipe.bodies():
-                with suppress(Problem):
-                    if unpack(body).get("type") == "stop":
-                        break
-        except Problem as problem:
-            stop.set()
-            end(error_message(problem))
-        stop.set()
-
-    threading.Thread(target=listen, daemon=True).start()
-    return pipe.send
+        supervisor.fail(problem)
 
 
 def _open_terminal(model: Path) -> Callable[[Message], None]:

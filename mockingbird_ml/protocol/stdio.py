@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import select
 import stat
 import sys
@@ -18,6 +19,8 @@ PIPE_SIZE = 2**20
 """A request for thousands of planes then crosses in one piece."""
 SECONDS_UNREAD = 3.0
 """Once stdin has closed, a parent that takes no reply for this long is no longer listening."""
+CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+"""What a terminal obeys: escapes, line breaks and changes of the writing direction."""
 
 
 class Pipe:
@@ -110,12 +113,12 @@ def error_message(problem: Problem) -> Message:
 
 def printable(line: str) -> str:
     """Names come from other people's files, and must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in line)
+    return CONTROL_CODES.sub("?", line)
 
 
 def say(*lines: str) -> None:
     for line in lines:
-        print(printable(line))
+        print(printable(line), flush=True)
 
 
 def complain(sentence: str) -> None:

@@ -3,7 +3,7 @@
 from mockingbird_ml.recordings.amount import too_little
 from mockingbird_ml.recordings.fingerprint import fingerprint
 from mockingbird_ml.recordings.flight_log import FlightWriter, read_flight, write_flight
-from mockingbird_ml.recordings.folder import read_recordings, unknown_times, usual_model_folder
+from mockingbird_ml.recordings.folder import read_recordings, unknown_times
 from mockingbird_ml.recordings.recording import Recording
 
 __all__ = [
@@ -14,6 +14,5 @@ __all__ = [
     "read_recordings",
     "too_little",
     "unknown_times",
-    "usual_model_folder",
     "write_flight",
 ]

@@ -31,8 +31,10 @@ READERS: dict[str, Callable[[Path, Game | None], list[Recording]]] = {
     ".tsv": read_table,
     ".demo": read_demo,
 }
-"""A reader gives each of a file's flights the same flaws."""
+"""A reader gives each of a file's flights the same flaws. A file that is given outright may have any name."""
 LFS_POINTER = b"version https://git-lfs"
+FLIGHT_MARK, PILOT_MARK = b"\xb2mockingbird-flight", b"\xb1mockingbird-pilot"
+"""The formats' names as msgpack writes them."""
 
 
 class File(NamedTuple):
@@ -51,7 +53,8 @@ def find_files(data: Path) -> list[Path]:
         ) from None
     if not files:
         kinds = ", ".join(READERS)
-        raise Problem("no_flights", f"There are no recorded flights ({kinds}) in {data}. Record a flight first.")
+        advice = "Record a flight first, or give --data a file of another name outright."
+        raise Problem("no_flights", f"There are no recorded flights ({kinds}) in {data}. {advice}")
     if sum(files.values()) > MOST_BYTES:
         raise Problem(
             "too_large", f"The recordings in {data} exceed {MOST_BYTES // 2**30} GiB. Move some of them away."
@@ -68,13 +71,14 @@ def _sizes(data: Path) -> dict[Path, int]:
     sizes = {}
     for path in data.rglob("*") if data.is_dir() else [data]:
         with suppress(FileNotFoundError):  # a running game may delete a log at any moment
-            if path.suffix.lower() in READERS and path.is_file():
+            if (path == data or _is_recording(path.relative_to(data))) and path.is_file():
                 sizes[path] = path.stat().st_size
     return sizes
 
 
-def usual_model_folder(data: Path) -> Path:
-    return (data.parent if os.path.isfile(data) else data) / "model"  # noqa: PTH113 - this one never raises
+def _is_recording(path: Path) -> bool:
+    """macOS keeps a file's attributes beside it in `._NAME` on other systems' disks, and in `__MACOSX` in a zip."""
+    return path.suffix.lower() in READERS and not path.name.startswith("._") and "__MACOSX" not in path.parts
 
 
 def read_file(path: Path, name: str, game: Game | None = None) -> File:
@@ -82,9 +86,13 @@ def read_file(path: Path, name: str, game: Game | None = None) -> File:
     try:
         modified = path.stat().st_mtime
         with path.open("rb") as file:
-            if file.read(len(LFS_POINTER)) == LFS_POINTER:
-                raise unusable("It is a Git LFS pointer, not the recording itself. Fetch it with `git lfs pull`.")
-        recordings = READERS[path.suffix.lower()](path, game)
+            start = file.read(1024)
+        if start.startswith(LFS_POINTER):
+            raise unusable("It is a Git LFS pointer, not the recording itself. Fetch it with `git lfs pull`.")
+        if PILOT_MARK in start:
+            raise unusable("It is a trained pilot, not a recording. Give it to --model.")
+        usual = READERS[".flight"] if FLIGHT_MARK in start else read_table
+        recordings = READERS.get(path.suffix.lower(), usual)(path, game)
         if not any(len(recording.obs) for recording in recordings):
             raise unusable("It holds no whole frames. Record the flight again.")
     except OSError as error:

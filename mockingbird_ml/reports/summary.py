@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +91,10 @@ def survey(data: Path, game: Game | None = None, first_seen: Mapping[str, float]
         together = bring_together(files, problems.append, game, first_seen)
     except Problem as problem:
         return Survey(summaries, None, [str(problem)], [])
+    lessons = Counter[str]()
+    for flight in together:  # which leaves out copies, and marks what is outdated
+        lessons[flight.name] += int(flight.exemplary.sum())
+    summaries = [replace(s, lesson_frames=lessons[s.name], usable=lessons[s.name] > 0) for s in summaries]
     unused = [use.name for use in control_use(together) if not use.moved and len(use.values) > 1]
     problems += [f"The player never moved {', '.join(unused)}, so the pilots won't either."] if unused else []
     return Survey(summaries, together[0].game, problems, together)

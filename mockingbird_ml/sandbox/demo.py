@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from mockingbird_ml.games.flight import POSITION
 from mockingbird_ml.problems import writing_to
 from mockingbird_ml.protocol.frames import Message
+from mockingbird_ml.protocol.stdio import say
 from mockingbird_ml.sandbox.clients import Service, train
 from mockingbird_ml.sandbox.judge import judge
 from mockingbird_ml.sandbox.picture import save_picture
@@ -23,7 +24,7 @@ def run(folder: Path, seed: int) -> None:
 
     print("1. A scripted player flies one lap of the island.", flush=True)
     recordings = record(world, data, seed=seed)
-    print(f"   Recorded {sum(recording.seconds for recording in recordings):.0f} s of flight in {data}")
+    say(f"   Recorded {sum(recording.seconds for recording in recordings):.0f} s of flight in {data}")
 
     print("2. `mockingbird train` learns from that log alone.", flush=True)
     began = time.perf_counter()
@@ -43,7 +44,7 @@ def run(folder: Path, seed: int) -> None:
 
     print(f"\n{verdict}\n")
     print("The pilots fly like the player." if verdict.ok else f"The pilots fell short: {'; '.join(verdict.faults)}.")
-    print(f"See their paths in {picture}, or fly a lap yourself with `mockingbird play`.")
+    say(f"See their paths in {picture}, or fly a lap yourself with `mockingbird play`.")
 
 
 def _train_with_a_bar(data: Path, model: Path, seed: int) -> list[Message]:

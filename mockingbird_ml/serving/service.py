@@ -8,6 +8,7 @@ import numpy as np
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.games.game import Game
+from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol import PROTOCOL
 from mockingbird_ml.protocol.fields import bad_request, read_mask, read_obs, read_scale, read_whole_numbers
@@ -15,7 +16,7 @@ from mockingbird_ml.protocol.frames import LARGEST_ID, LARGEST_MESSAGE, Message
 from mockingbird_ml.protocol.stdio import Pipe, Remarks
 from mockingbird_ml.runtime.flock import Flock
 from mockingbird_ml.serving.watcher import Watcher
-from mockingbird_ml.store.checkpoints import no_model
+from mockingbird_ml.store.checkpoints import Checkpoint, no_model
 
 
 def serve(pipe: Pipe, model: Path, obedience: float | None, seed: int | None) -> None:
@@ -28,13 +29,15 @@ def serve(pipe: Pipe, model: Path, obedience: float | None, seed: int | None) ->
 
 def ready_message(game: Game, model: int | None) -> Message:
     sizes = {"features": len(game.features), "actions": game.action_count, "branches": game.branches}
-    return {"type": "ready", "protocol": PROTOCOL, **sizes, "model": model}
+    named = {} if model is None else {"game": game.to_fields()}
+    return {"type": "ready", "protocol": PROTOCOL, **sizes, "model": model, **named}
 
 
 class Service:
     def __init__(self, watcher: Watcher, obedience: float | None, rng: np.random.Generator) -> None:
         self._watcher, self._obedience, self._rng = watcher, obedience, rng
         self._flock: Flock | None = None
+        self._game = watcher.checkpoint.pilot.game if watcher.checkpoint else None  # the first that was served
 
     def answer(self, request: Message) -> Message:
         if request.get("type") != "act":
@@ -43,6 +46,8 @@ class Service:
         if checkpoint is None:
             raise no_model(self._watcher.folder, self._watcher.problems)
         if self._flock is None or self._flock.pilot is not checkpoint.pilot:
+            self._game = self._game or checkpoint.pilot.game
+            _refuse_other_names(checkpoint, self._game)
             # Memories mean nothing to another model, so each plane starts afresh from where it is.
             self._flock = Flock(checkpoint.pilot, self._rng)
 
@@ -75,6 +80,17 @@ class Service:
         if with_probabilities and chances is not None:
             reply["probabilities"] = chances.tobytes()
         return reply
+
+
+def _refuse_other_names(checkpoint: Checkpoint, first: Game) -> None:
+    """A request is bare numbers, so a model that takes them in another order would fly on wrong inputs."""
+    game = checkpoint.pilot.game
+    if (game.feature_names, game.control_names) != (first.feature_names, first.control_names):
+        raise Problem(
+            "wrong_game",
+            f"Model {checkpoint.number} is for another game than the one served so far: {difference(game, first)}. "
+            "Take it away, or start `serve` again.",
+        )
 
 
 def _read_extras(request: Message, game: Game, rows: int) -> tuple[str | None, bool]:

@@ -1,4 +1,4 @@
-"""Follows a model folder from a thread of its own, so that no request waits for the disk."""
+"""Follows a model folder or a `.pilot` file from a thread of its own, so that no request waits for the disk."""
 
 import threading
 import time
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.store.checkpoints import Checkpoint, checkpoint_files
+from mockingbird_ml.store.checkpoints import Checkpoint, checkpoint_files, passed_over
 from mockingbird_ml.store.pilot_file import read_pilot
 
 SECONDS_BETWEEN_LOOKS = 0.1
@@ -29,6 +29,7 @@ class Watcher:
         self.folder, self._remark = folder, remark
         self.checkpoint: Checkpoint | None = None
         self.problems: list[Problem] = []  # with the checkpoints that were passed over
+        self._remarked: list[str] = []
         self._loaded: Stamp | None = None
         stamps = self._stamps()
         self._load_newest(stamps)
@@ -55,10 +56,10 @@ class Watcher:
                 break
             except Problem as problem:
                 problems.append(Problem(problem.code, str(problem)))  # the original's traceback holds the file's bytes
-        known = set(map(str, self.problems))
-        for sentence in map(str, problems):
+        known, self._remarked = self._remarked, passed_over(self.folder, self.checkpoint, problems)
+        for sentence in self._remarked:
             if sentence not in known:
-                self._remark(f"Skipped a checkpoint. {sentence}")
+                self._remark(sentence)
         self.problems = problems
 
     def _stamps(self) -> list[Stamp]:

@@ -68,7 +68,7 @@ def passed_over(model: Path, chosen: Checkpoint | None, problems: list[Problem])
     sentences = [f"Skipped a checkpoint. {problem}" for problem in problems]
     if problems and chosen:
         unfinished = "" if chosen.pilot.record.complete else ", whose training had not finished, so it may fly badly"
-        sentences.append(f"Using model {chosen.number}{unfinished}.")
+        sentences.insert(0, f"Fell back to model {chosen.number}{unfinished}.")
     if numbered_files(model):
         advice = "as the folder has numbered checkpoints. To use it, give the file itself as the model."
         sentences += [f"Passed over {path}, {advice}" for path in named_files(model)]

@@ -7,14 +7,15 @@ import os
 import platform
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mockingbird_ml.problems import Problem
+from mockingbird_ml.training.memory import require_memory
 
 BELOW_NORMAL_PRIORITY_CLASS = 0x4000
+XSTATE_MASK_AVX = 4
 UNUSED_BY_US = ("matplotlib", "pandas", "scipy.signal", "sklearn")
 
 
@@ -30,8 +31,8 @@ def lower_priority() -> None:
 @functools.cache
 def load_keras() -> tuple[Any, Any]:
     """Keras and TensorFlow, on one CPU thread whatever the player's own settings. It takes seconds, and is noisy."""
-    has_avx = np._core._multiarray_umath.__cpu_features__.get("AVX")  # type: ignore[attr-defined]
-    if platform.machine() in ("x86_64", "AMD64") and not has_avx:
+    require_memory()
+    if _lacks_avx():
         raise Problem(
             "no_avx", "Training needs a processor with AVX, and this one has none. Train on a newer computer."
         )
@@ -56,6 +57,17 @@ def load_keras() -> tuple[Any, Any]:
             "or verify its files, and check that a virus scanner has not removed any.",
         ) from None
     return keras, tensorflow
+
+
+def _lacks_avx() -> bool:
+    """TensorFlow for x86 dies without it, as it loads."""
+    if platform.machine() not in ("x86_64", "AMD64"):
+        return False
+    if sys.platform == "win32":
+        return not ctypes.windll.kernel32.GetEnabledXStateFeatures() & XSTATE_MASK_AVX
+    with suppress(OSError):
+        return b"avx" not in Path("/proc/cpuinfo").read_bytes().split()
+    return False
 
 
 @contextmanager

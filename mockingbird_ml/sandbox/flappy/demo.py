@@ -10,6 +10,7 @@ from matplotlib.ticker import EngFormatter, StrMethodFormatter
 from rich.progress import BarColumn, Progress, TextColumn
 
 from mockingbird_ml.problems import writing_to
+from mockingbird_ml.protocol.stdio import say
 from mockingbird_ml.sandbox.clients import Child
 from mockingbird_ml.sandbox.flappy.birds import Birds
 from mockingbird_ml.sandbox.flappy.school import pipes_and_crashes, play_games, practise
@@ -46,7 +47,7 @@ def run(folder: Path, seed: int) -> None:
     print(f"   It passed {pipes.mean():,.0f} pipes on average, and was still flying in {(pipes == CAP).sum()} games.")
     with writing_to(picture):
         _save_curve(picture, marks)
-    print(f"\nSee the learning curve in {picture}, or watch a flock learn with `mockingbird play`.")
+    say("", f"See the learning curve in {picture}, or watch a flock learn with `mockingbird play`.")
 
 
 def _practise_with_a_bar(model: Path, seed: int) -> list[Mark]:
