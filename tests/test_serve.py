@@ -228,6 +228,6 @@ def test_it_imports_neither_tensorflow_nor_scipy(lap_model):
     command = [sys.executable, "-X", "importtime", ROOT / "cli.py", "serve", "--model", lap_model]
     done = subprocess.run(command, input=frame(type="act", obs=bytes(100)), capture_output=True, check=True)
     imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.decode().splitlines()}
-    assert msgpack.unpackb(done.stdout[4 + done.stdout[0] + 4 :])["type"] == "actions"
+    assert msgpack.unpackb(done.stdout[4 + int.from_bytes(done.stdout[:4], "little") + 4 :])["type"] == "actions"
     assert "numpy" in imported
     assert not imported & {"tensorflow", "keras", "scipy", "rich", "matplotlib"}

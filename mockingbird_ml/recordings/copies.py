@@ -1,5 +1,7 @@
 """Recordings that are there twice. A copy would count double, and be learned from while its original is held out."""
 
+from collections import Counter
+
 import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32
@@ -12,8 +14,13 @@ DISTINCTIVE = 50
 
 def find_copies(recordings: list[Recording]) -> dict[Recording, Recording]:
     """Each recording that is another one or its cut-off start, and that other. They must be of one game."""
+    sizes = Counter[str]()
+    for recording in recordings:
+        sizes[recording.name] += len(recording.obs)
     # Of two that are the same, this one stays: the whole, the better dated, and `run` before `run (1)`.
-    preferred = sorted(recordings, key=lambda r: (r.ending is not None, known_order(r), -len(r.name)), reverse=True)
+    preferred = sorted(
+        recordings, key=lambda r: (r.ending is not None, sizes[r.name], known_order(r), -len(r.name)), reverse=True
+    )
     frames = {recording: _frames(recording) for recording in recordings}
     copies: dict[Recording, Recording] = {}
     original = None

@@ -148,6 +148,8 @@ namespace Mockingbird.Core
             Value reply = child.Ask(question.PackAct(packer, game), SecondsToAnswer);
             if (reply["type"].Is("error"))
             {
+                // The program holds to its first model's names. A new launch describes the model that has come since.
+                if (reply["code"].Is("wrong_game")) return false;
                 if (misfit) WrongGame();
                 else if (trouble == null || !reply["code"].Is(trouble)) Trouble(Problem.From(reply));
             }

@@ -40,7 +40,7 @@ class FlappyScreen(Screen):
             if not self._log:
                 self._bird.hatch(np.array([self._crashed]))
                 path = self.app.saves.flappy / "flights" / self.app.saves.new_flight("flappy").name
-                self._log = FlightWriter(path, TICK, None, FLAPPY)
+                self._log = FlightWriter(path, TICK, None, FLAPPY, recorded=time.time())
 
     def step(self) -> None:
         if not self._log:
