@@ -13,10 +13,10 @@ import msgpack
 from mockingbird_ml.practice import session
 from mockingbird_ml.runtime.record import TrainingRecord
 from mockingbird_ml.sandbox.flappy.birds import Birds
+from mockingbird_ml.store import model_folder
 from mockingbird_ml.store.archive import read_archive
 from mockingbird_ml.store.checkpoints import publish
 from mockingbird_ml.store.pilot_file import read_pilot
-from mockingbird_ml.training import model_folder
 from tests.faults.rig import Practice, copy_of, newest_file, newest_number, traffic, wait_until
 from tests.processes import PATIENCE, Child
 

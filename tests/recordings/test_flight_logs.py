@@ -112,7 +112,7 @@ def test_mixed_courses_are_refused_by_name(tmp_path):
 
 def test_mixed_games_are_refused_by_name(tmp_path):
     write_flight(tmp_path / "a.flight", paddle())
-    with pytest.raises(Problem, match=r"'paddle' \(a.flight\), 'flight' \(given as the game\)"):
+    with pytest.raises(Problem, match=r"'paddle' \(a.flight\) and 'flight' \(given as the game\)"):
         read(tmp_path, FLIGHT)
     write_flight(tmp_path / "b.flight", replace(lap(), course=None))
     with pytest.raises(Problem, match=r"'paddle' \(a.flight\), 'flight' \(b.flight\)"):

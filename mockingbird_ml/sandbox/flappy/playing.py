@@ -1,5 +1,7 @@
 """Flappy Bird, played by hand. Each life is recorded."""
 
+import time
+
 import numpy as np
 import pyray as rl
 from pyray import KeyboardKey as Key
