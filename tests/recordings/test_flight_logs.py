@@ -115,7 +115,7 @@ def test_mixed_games_are_refused_by_name(tmp_path):
     with pytest.raises(Problem, match=r"'paddle' \(a.flight\) and 'flight' \(given as the game\)"):
         read(tmp_path, FLIGHT)
     write_flight(tmp_path / "b.flight", replace(lap(), course=None))
-    with pytest.raises(Problem, match=r"'paddle' \(a.flight\), 'flight' \(b.flight\)"):
+    with pytest.raises(Problem, match=r"'paddle' \(a.flight\) and 'flight' \(b.flight\)"):
         read(tmp_path)
 
 
