@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,9 +19,9 @@ from mockingbird_ml.games.files import load_game
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.protocol.fields import bad_request, read_mask
+from mockingbird_ml.protocol.fields import bad_request
 from mockingbird_ml.protocol.stdio import printable
-from mockingbird_ml.runtime.flock import Flock
+from mockingbird_ml.serving.service import Service
 from mockingbird_ml.store import usual_model_folder
 from mockingbird_ml.store.checkpoints import Checkpoint, require_checkpoint
 
@@ -44,6 +44,7 @@ class Actions:
     mean_controls: Floats  # smooth, for a mouse or a stick
     probabilities: Floats  # of every action, after obedience
     invalid: list[int]  # rows that were not finite, and got no input
+    progress: Floats | None = None  # in laps, if it was asked for
 
 
 def read_recordings(data: Place, *, game: Place | None = None) -> list[recordings.Recording]:
@@ -92,10 +93,12 @@ def train(
     return Trained(folder, events[-1]["model"], {key: value for key, value in forecast.items() if key != "type"})
 
 
-def load_pilot(model: Place, *, obedience: float | None = None, seed: int | None = None) -> LoadedPilot:
-    """The newest checkpoint that opens. Neither this nor acting loads TensorFlow."""
-    number, pilot = _open(model)
-    return LoadedPilot(Flock(pilot, np.random.default_rng(seed and _seed(seed))), number, _checked(obedience))
+def load_pilot(model: Place, *others: Place, obedience: float | None = None, seed: int | None = None) -> LoadedPilot:
+    """The newest checkpoint that opens, and any others' to race it. Neither this nor acting loads TensorFlow."""
+    sources = [_Loaded(Path(place), _open(place)) for place in (model, *others)]
+    assert sources[0].checkpoint
+    service = Service(sources, _checked(obedience), np.random.default_rng(seed and _seed(seed)))
+    return LoadedPilot(service, sources[0].checkpoint)
 
 
 def export_pilot(
@@ -106,12 +109,12 @@ def export_pilot(
 
 
 class LoadedPilot:
-    """One checkpoint, at the controls of any number of planes. It is not for several threads at once."""
+    """One checkpoint, at the controls of any number of vehicles. It is not for several threads at once."""
 
-    def __init__(self, flock: Flock, number: int, obedience: float | None) -> None:
-        self._flock, self._obedience = flock, obedience
-        self.number, self.game, self.scale = number, flock.pilot.game, flock.pilot.scale
-        self.name, self.course, self.lap_seconds = flock.pilot.name, flock.pilot.course, flock.pilot.lap_seconds
+    def __init__(self, service: Service, checkpoint: Checkpoint) -> None:
+        self._service, (self.number, pilot) = service, checkpoint
+        self.game, self.scale = pilot.game, pilot.scale
+        self.name, self.course, self.lap_seconds = pilot.name, pilot.course, pilot.lap_seconds
 
     def act(
         self,
@@ -122,29 +125,55 @@ class LoadedPilot:
         obedience: float | None = None,
         scale: Scale | dict[str, float] | None = None,
         mask: ArrayLike | None = None,
+        routes: Sequence[int] | None = None,
+        pace: ArrayLike | None = None,
+        variety: ArrayLike | None = None,
+        targets: ArrayLike | None = None,
+        distance: ArrayLike | None = None,
+        radius: ArrayLike | None = None,
+        obstacles: ArrayLike | None = None,
+        room: ArrayLike | None = None,
+        progress: bool = False,
+        models: Sequence[int] | None = None,
     ) -> Actions:
         """As the `act` message: row k is plane k unless `pilots` names them, and `reset` lists those that spawned."""
         with np.errstate(all="ignore"):
-            table, width = _as_table(obs), len(self.game.features)
-            if table.ndim not in (1, 2) or table.shape[-1] != width:
-                raise bad_request(f"`obs` has the shape {table.shape}. Give rows of this game's {width} features.")
-            rows = table.reshape(-1, width)
-            if pilots is not None and len(pilots) != len(rows):
-                raise bad_request(f"`pilots` has {len(pilots):,} numbers for {len(rows):,} rows. Give one for each.")
-            decision = self._flock.act(
-                rows,
-                planes=None if pilots is None else list(pilots),
-                reset=list(reset),
-                obedience=_checked(obedience) or self._obedience,
-                scale=_as_scale(scale),
-                allowed=None if mask is None else read_mask(mask, self.game, len(rows)),
-                with_probabilities=True,
-            )
-        assert decision.probabilities is not None
-        controls, mean_controls = decision.sampled_controls(self.game), decision.mean_controls(self.game)
-        columns: list[Any] = [decision.actions, controls, mean_controls, decision.probabilities]
-        actions, controls, mean_controls, chances = (column[0] if table.ndim == 1 else column for column in columns)
-        return Actions(actions, controls, mean_controls, chances, decision.invalid)
+            table = _as_table(obs)
+            lists = {"pilots": pilots, "reset": reset, "routes": routes, "models": models}
+            request = {
+                "obs": table[None] if table.ndim == 1 else table,
+                "obedience": _checked(obedience),
+                "scale": asdict(scale) if isinstance(scale, Scale) else scale,
+                "mask": mask, "pace": pace, "variety": variety, "targets": targets, "distance": distance,
+                "radius": radius, "obstacles": obstacles, "room": room, "progress": progress or None,
+                **{key: np.asarray(list(value)).tolist() for key, value in lists.items() if value is not None},
+            }  # fmt: skip
+            game, decision, laps = self._service.decide({k: v for k, v in request.items() if v is not None}, True)
+        columns: list[Any] = [
+            decision.actions, decision.sampled_controls(game), decision.mean_controls(game), decision.probabilities, laps
+        ]  # fmt: skip
+        actions, controls, means, chances, laps = (c[0] if table.ndim == 1 and c is not None else c for c in columns)
+        return Actions(actions, controls, means, chances, decision.invalid, laps)
+
+    def set_route(
+        self, route: int, points: ArrayLike, *, closed: bool = False, room: ArrayLike | None = None
+    ) -> list[int]:
+        """As the `route` message. Returns the gates whose corners are too tight for the vehicle."""
+        with np.errstate(all="ignore"):
+            request = {"type": "route", "route": route, "points": points, "closed": closed, "room": room}
+            return self._service.answer(request).get("tight", [])
+
+    def set_ground(self, heights: ArrayLike, low: ArrayLike, high: ArrayLike) -> None:
+        """As the `ground` message. `heights` is (nx, nz)."""
+        table = _as_table(heights, "heights")
+        self._service.answer({"type": "ground", "heights": table, "shape": list(table.shape), "low": low, "high": high})
+
+
+@dataclass
+class _Loaded:
+    folder: Path
+    checkpoint: Checkpoint | None
+    problems: list[Problem] = field(default_factory=list)
 
 
 def _open(model: Place) -> Checkpoint:
@@ -167,24 +196,17 @@ def _name(name: str | None) -> str | None:
     return name
 
 
-def _as_table(obs: ArrayLike) -> Floats:
+def _as_table(rows: ArrayLike, name: str = "obs") -> Floats:
     try:
-        return np.asarray(obs, FLOAT32)
+        return np.asarray(rows, FLOAT32)
     except (TypeError, ValueError):
-        raise bad_request("`obs` must be rows of numbers, all of one length.") from None
-
-
-def _as_scale(scale: Scale | dict[str, float] | None) -> Scale | None:
-    try:
-        return scale if isinstance(scale, Scale | None) else Scale.from_fields(scale)
-    except ValueError as error:
-        raise bad_request(f"{error}.") from None
+        raise bad_request(f"`{name}` must be rows of numbers, all of one length.") from None
 
 
 def _checked(obedience: float | None) -> float | None:
     if obedience is not None and not (isinstance(obedience, int | float | np.number) and obedience >= 1):
         raise bad_request("`obedience` must be a number of at least 1.")
-    return obedience
+    return None if obedience is None else float(obedience)
 
 
 def _pass_on(sentences: list[str]) -> None:

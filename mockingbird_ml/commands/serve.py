@@ -11,8 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         type=Path,
         required=True,
+        action="append",
         metavar="DIR",
-        help="the model folder or a .pilot file; it need not exist yet",
+        help="the model folder or a .pilot file; it need not exist yet. Give several to race them",
     )
     parser.add_argument(
         "--obedience",

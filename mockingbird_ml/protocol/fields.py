@@ -16,7 +16,7 @@ def bad_request(message: str) -> Problem:
 
 
 def read_obs(request: Message, width: int) -> Floats:
-    """(n, width), from a bin or a list of rows. It may be read-only."""
+    """(n, width), from a bin, a list of rows or an array. It may be read-only."""
     obs = request.get("obs")
     if isinstance(obs, bytes):
         if len(obs) % (4 * width):
@@ -24,6 +24,10 @@ def read_obs(request: Message, width: int) -> Floats:
         if len(obs) > 4 * width * MOST_ROWS:
             raise bad_request(f"`obs` has more than {MOST_ROWS:,} rows. Send fewer in each request.")
         return np.frombuffer(obs, FLOAT32).reshape(-1, width)
+    if isinstance(obs, np.ndarray):
+        if obs.shape[1:] != (width,):
+            raise bad_request(f"`obs` has the shape {obs.shape}. Give rows of this game's {width} features.")
+        return obs
     if isinstance(obs, list) and all(_is_row(row, width) for row in obs):
         with np.errstate(over="ignore"):
             return np.array(obs, FLOAT32).reshape(-1, width)

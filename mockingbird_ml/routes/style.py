@@ -6,6 +6,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from mockingbird_ml.arrays import FLOAT32, Floats
+from mockingbird_ml.dynamics.fitting import Fit
+from mockingbird_ml.dynamics.regression import Effect
 from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.geometry import SKY, length, unit
 from mockingbird_ml.routes.passes import Passes, smooth
@@ -22,7 +24,7 @@ def margin_of(waypoints: States, acceleration: Floats) -> float:
     return max(float(length(acceleration).mean()), 1.2 * STEP * float(np.median(waypoints.speed)), 1e-12)
 
 
-def measure_envelope(passes: Passes, grounded: bool, can_stop: bool) -> Envelope:
+def measure_envelope(passes: Passes, fit: Fit) -> Envelope:
     waypoints = passes.waypoints
     under_way = waypoints.speed > 0.25 * np.quantile(waypoints.speed, 0.9)
     waypoints, acceleration = waypoints[under_way], passes.acceleration[under_way]
@@ -34,17 +36,33 @@ def measure_envelope(passes: Passes, grounded: bool, can_stop: bool) -> Envelope
     rough = Envelope(
         margin=margin_of(waypoints, acceleration),
         cruise=cruise,
-        slowest=0.0 if can_stop else float(np.quantile(speed, 0.1)),
+        slowest=0.0 if fit.grounded or fit.can_hover else float(np.quantile(speed, 0.1)),
         fastest=float(np.quantile(speed, 0.95)),
         turning=turning,
         cornering=turning,
         braking=max(-float(np.quantile(along, 0.05)), 0.02 * cruise),
         accelerating=max(float(np.quantile(along, 0.95)), 0.02 * cruise),
-        climbing=0.0 if grounded else max(float(np.quantile(velocity[:, 1], 0.95)), 0.05 * cruise),
-        tightest=float(np.quantile(speed**2 / (sideways + 1e-3 * turning), 0.02)) / 3,
+        climbing=0.0 if fit.grounded else max(float(np.quantile(velocity[:, 1], 0.95)), 0.05 * cruise),
+        tightest=_tightest_turn(waypoints, sideways, fit),
         nose=unit(waypoints.velocity_local.mean(0)).astype(FLOAT32),
     )
     return _match_speeds(rough, passes)
+
+
+def _tightest_turn(waypoints: States, sideways: Floats, fit: Fit) -> float:
+    """A wheel's or a rudder's is found by trying full lock slowly. A wing is taken to have something in hand."""
+    speed = waypoints.speed
+    seen = float(np.quantile(speed**2 / (sideways + 1e-3 * speed), 0.02))
+    if not fit.grounded:
+        return seen / (50 if fit.can_hover else 1.7)
+    slow = waypoints[[speed.argmin()]].levelled()
+    steering = np.where(fit.effects == Effect.SIDEWAYS, np.eye(len(fit.effects)), 0)
+    states = slow = slow[np.zeros(len(steering), int)]
+    for _ in range(30):
+        states = replace(
+            fit.physics.step(states, slow.controls * (1 - steering) + steering), velocity_local=slow.velocity_local
+        )
+    return float(np.clip(speed.min() / (np.abs(states.spin[:, 1]).max() + 1e-9), seen / 20, seen))
 
 
 def _match_speeds(envelope: Envelope, passes: Passes) -> Envelope:

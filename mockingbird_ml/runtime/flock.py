@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Bools, Floats, Ints, finite_rows
+from mockingbird_ml.arrays import LARGEST_VALUE, Bools, Floats, Ints, finite_rows
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.game import Game
+from mockingbird_ml.runtime import memory as slots
 from mockingbird_ml.runtime.dither import Dither
+from mockingbird_ml.runtime.follower import Follower
+from mockingbird_ml.runtime.gates import Route, route_through
+from mockingbird_ml.runtime.memories import Memories
 from mockingbird_ml.runtime.obedience import BEST_ACTION, draw, odds, probabilities
+from mockingbird_ml.runtime.orders import Gates, Orders
 from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.runtime.step import step
 
 BLOCK = 512
 """Rows scored at once: few enough to stay in the CPU's cache."""
-REMEMBERED = 2**14
-"""Planes that are absent from requests keep their memory until at least this many others have come and gone."""
 MASKED = np.float32(-1e30)
 """A score below any other. Minus infinity would make NaN at an obedience of 1."""
 
@@ -43,10 +48,33 @@ class Flock:
         self.pilot, self.rng = pilot, rng
         self._dither = Dither(pilot.game) if pilot.dithered else None
         self._ranges = pilot.game.limits[:, pilot.game.analogue]
-        self._planes: Sequence[int] = range(0)  # of the last request
-        self._memory = self._fresh_memory(0)  # theirs, row by row: the policy's, then the dither's
-        self._absent: dict[int, bytes] = {}
-        self._long_absent: dict[int, bytes] = {}
+        self.memories = Memories(self._fresh_memory)  # each row is the policy's, and then the dither's
+        self._routes: WeakKeyDictionary[Gates, tuple[float, Route]] = WeakKeyDictionary()
+
+    def take_over(self, last: Flock) -> None:
+        """From another model. Each vehicle finds its place afresh, but keeps its laps and its lane."""
+        if isinstance(self.pilot.policy, Follower) and isinstance(last.pilot.policy, Follower):
+            memory = self.memories.recall(last.memories.planes, None)
+            memory[:, slots.LASTING] = last.memories.rows[:, slots.LASTING]
+
+    def route(self, gates: Gates, unit: float) -> Route:
+        assert isinstance(self.pilot.policy, Follower)
+        if self._routes.get(gates, [None])[0] != unit:
+            self._routes[gates] = unit, route_through(gates, self.pilot.policy, unit)
+        return self._routes[gates][1]
+
+    def progress(self) -> Floats:
+        """The laps that each vehicle of the last request has done."""
+        assert isinstance(self.pilot.policy, Follower)
+        memory = self.memories.rows
+        laps, at = memory[:, slots.LAPS].copy(), memory[:, slots.WAYPOINT].astype(int) - 1
+        for serial, lines in [
+            (0, self.pilot.policy.lines),
+            *((g.serial, r.lines) for g, (_, r) in self._routes.items()),
+        ]:
+            rows = ((memory[:, slots.ROUTE] == serial) & (at >= 0)).nonzero()[0]
+            laps[rows] += memory[rows, slots.SHARE] * lines.laps_between(at[rows], lines.following[at[rows]])
+        return laps
 
     def act(
         self,
@@ -54,27 +82,41 @@ class Flock:
         *,
         planes: Sequence[int] | None = None,
         reset: Sequence[int] | None = None,
-        obedience: float | Floats | None = None,
         scale: Scale | None = None,
+        **options: Any,
+    ) -> Decision:
+        """Draw an action for each float32 row of `obs`. Without `planes`, row k is plane k."""
+        memory = self.memories.recall(range(len(obs)) if planes is None else planes, reset)
+        return self.decide(self.in_scale(obs, scale), memory, **options)
+
+    def in_scale(self, obs: Floats, scale: Scale | None) -> Floats:
+        own = self.pilot.scale
+        return obs * scale.factors(own, obs.shape[1]) if scale and own and scale != own else obs
+
+    def decide(
+        self,
+        obs: Floats,
+        memory: Floats,
+        obedience: float | Floats | None = None,
         allowed: Bools | None = None,
+        orders: Orders | None = None,
         with_probabilities: bool = False,
     ) -> Decision:
-        """Draw an action for each float32 row of `obs`. Without `planes`, row k is plane k.
-
-        `allowed`, (n, actions), must leave each row at least one.
-        """
+        """`allowed`, (n, actions), must leave each row at least one. A flock that has had `orders` needs some always."""
         pilot, count = self.pilot, len(obs)
-        if scale and pilot.scale and scale != pilot.scale:
-            obs = obs * scale.factors(pilot.scale, obs.shape[1])
-        memory = self._recall(range(count) if planes is None else planes, reset)
         obedience = pilot.obedience if obedience is None else obedience
         if np.vdot(obs, obs) <= LARGEST_VALUE**2:
-            return self._decide(obs, memory, obedience, allowed, with_probabilities)
+            return self._decide(obs, memory, obedience, allowed, orders, with_probabilities)
 
         sound, actions = finite_rows(obs), pilot.game.action_count
         sound_memory = memory[sound]
         decision = self._decide(
-            obs[sound], sound_memory, _for_rows(obedience, sound), _for_rows(allowed, sound), with_probabilities
+            obs[sound],
+            sound_memory,
+            for_rows(obedience, sound),
+            for_rows(allowed, sound),
+            orders and orders[sound],
+            with_probabilities,
         )
         memory[sound] = sound_memory
         idle = np.tile(pilot.game.idle_outputs, (count, 1))
@@ -86,11 +128,17 @@ class Flock:
         return Decision(drawn, analogue, chances if with_probabilities else None, np.flatnonzero(~sound).tolist())
 
     def _decide(
-        self, obs: Floats, memory: Floats, obedience: float | Floats, allowed: Bools | None, with_probabilities: bool
+        self,
+        obs: Floats,
+        memory: Floats,
+        obedience: float | Floats,
+        allowed: Bools | None,
+        orders: Orders | None,
+        with_probabilities: bool,
     ) -> Decision:
-        if len(obs) > BLOCK:
+        if len(obs) > BLOCK and not orders:
             parts = [
-                self._decide(obs[b], memory[b], _for_rows(obedience, b), _for_rows(allowed, b), with_probabilities)
+                self._decide(obs[b], memory[b], for_rows(obedience, b), for_rows(allowed, b), None, with_probabilities)
                 for b in (slice(start, start + BLOCK) for start in range(0, len(obs), BLOCK))
             ]
             actions, values, chances, _ = zip(*parts, strict=True)
@@ -98,7 +146,11 @@ class Flock:
                 np.concatenate(actions), np.vstack(values), np.vstack(chances) if with_probabilities else None, []
             )
         policy, count = self.pilot.policy, self.pilot.game.action_count
-        outputs = policy.outputs(obs, memory[:, : policy.memory_size], self.rng)
+        if orders and len(obs) and isinstance(policy, Follower):
+            throws = self.rng.random(len(obs))
+            outputs = step(policy, obs, orders, memory, throws, lambda gates: self.route(gates, orders.unit))
+        else:
+            outputs = policy.outputs(obs, memory[:, : policy.memory_size], self.rng)
         chosen, analogue = _odds(outputs[:, :count], obedience, allowed), outputs[:, count:]
         drawn = self._dither.draw(chosen, memory[:, policy.memory_size :]) if self._dither else draw(chosen, self.rng)
         if allowed is not None:  # rounding can carry a draw past the last action that has odds
@@ -107,40 +159,15 @@ class Flock:
             analogue = analogue.clip(self._ranges[0], self._ranges[1])
         return Decision(drawn, analogue, probabilities(chosen) if with_probabilities else None, [])
 
-    def _recall(self, planes: Sequence[int], reset: Sequence[int] | None) -> Floats:
-        """The planes' memories, row by row. Games mostly ask about the same planes each time, which costs nothing."""
-        if not self._memory.shape[1]:
-            return self._fresh_memory(len(planes))
-        if planes != self._planes:
-            if len(self._absent) > REMEMBERED:
-                self._long_absent, self._absent = self._absent, {}
-            self._absent.update(zip(self._planes, _rows_as_bytes(self._memory), strict=True))
-            fresh = zip(planes, _rows_as_bytes(self._fresh_memory(len(planes))), strict=True)
-            kept = bytearray().join(self._absent.pop(p, b"") or self._long_absent.pop(p, new) for p, new in fresh)
-            rows = np.frombuffer(kept, FLOAT32).reshape(-1, self._memory.shape[1])
-            self._planes, self._memory = planes, rows.copy("F")  # columns are what the maths runs along
-        if reset:
-            spawned = set(reset)
-            new = [row for row, plane in enumerate(planes) if plane in spawned]
-            self._memory[new] = self._fresh_memory(len(new))
-            for plane in spawned:
-                self._absent.pop(plane, None)
-                self._long_absent.pop(plane, None)
-        return self._memory
-
     def _fresh_memory(self, planes: int) -> Floats:
         blank = self.pilot.blank_memory(planes)
         return np.hstack([blank, self._dither.first_marks(planes, self.rng)]) if self._dither else blank
-
-
-def _rows_as_bytes(table: Floats) -> list[bytes]:
-    return list(np.ascontiguousarray(table).view(f"V{4 * table.shape[1]}").ravel().tolist())
 
 
 def _odds(scores: Floats, obedience: float | Floats, allowed: Bools | None) -> Floats:
     return odds(scores, obedience) if allowed is None else odds(np.where(allowed, scores, MASKED), obedience) * allowed
 
 
-def _for_rows(option: Any, rows: slice | Bools) -> Any:
+def for_rows(option: Any, rows: slice | Bools | Ints) -> Any:
     """An option is an array with an entry for each row, or else it holds for all of them."""
     return option[rows] if isinstance(option, np.ndarray) else option

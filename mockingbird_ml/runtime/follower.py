@@ -92,11 +92,14 @@ class Follower:
         """The rows that may be astray."""
         return (np.vecdot(inputs[:, :6], inputs[:, :6]) > SUSPECT**2).nonzero()[0]
 
+    def velocity(self, obs: Floats) -> Floats:
+        """In the world's axes."""
+        return flight.to_world(axes_of(obs), obs[:, flight.VELOCITY]) * self.speed_unit
+
     def motion(self, obs: Floats) -> tuple[Floats, Floats]:
-        """Each vehicle's velocity in the world's axes, and its heading."""
-        axes = axes_of(obs)
-        velocity = flight.to_world(axes, obs[:, flight.VELOCITY]) * self.speed_unit
-        return velocity, heading_of(self.envelope, velocity, axes)
+        """Each vehicle's velocity and heading."""
+        velocity = self.velocity(obs)
+        return velocity, heading_of(self.envelope, velocity, axes_of(obs))
 
     def lead_home(self, references: Floats, obs: Floats) -> Floats:
         """The same references, but for the vehicles that are astray."""

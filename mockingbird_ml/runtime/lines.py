@@ -128,6 +128,20 @@ class Lines:
         steps = np.vecdot(obs[:, flight.POSITION] - marks[:, :3], marks[:, 3:6])
         return first + steps.clip(0, self.run_lengths[run] - 1).astype(int)
 
+    def hop(self, steps: int) -> Ints:
+        """(waypoints,): the one so many steps on."""
+        if steps not in self._hops:
+            self._hops[steps] = self.following[self.hop(steps - 1)] if steps > 1 else self.following
+        return self._hops[steps]
+
+    @cached_property
+    def _hops(self) -> dict[int, Ints]:
+        return {}
+
+    @property
+    def wind(self) -> Floats:
+        return self.references[0, WIND]
+
     @cached_property
     def slopes(self) -> Floats:
         return self.references[self.following] - self.references

@@ -5,6 +5,7 @@ import numpy as np
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.lines import WAITING
 
 SAMPLE_SECONDS = 0.15
 """A path's samples lie this many seconds of cruising apart."""
@@ -20,7 +21,9 @@ def bends(samples: Floats, spacing: float) -> Floats:
 
 def speed_profile(envelope: Envelope, curvature: Floats, spacing: float, stops: bool = False) -> Floats:
     """As fast as each bend allows, braking for the next in time and gathering speed after the last."""
-    squared = (envelope.cornering / (curvature + 1e-30)).clip(envelope.slowest**2, envelope.fastest**2)
+    squared = (envelope.cornering / (curvature + 1e-30)).clip(
+        max(envelope.slowest, 1.5 * WAITING * envelope.cruise) ** 2, envelope.fastest**2
+    )
     squared[-1] *= not stops
     gone = 2 * spacing * np.arange(len(squared))
     squared = np.minimum.accumulate((squared + envelope.braking * gone)[::-1])[::-1] - envelope.braking * gone

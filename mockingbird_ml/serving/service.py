@@ -1,30 +1,38 @@
-"""From `act` to `actions`."""
+"""From a request to its reply."""
 
+import itertools
 import math
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from mockingbird_ml.arrays import Floats
-from mockingbird_ml.games.flight import FLIGHT
+from mockingbird_ml.games.flight import FLIGHT, Scale, is_vehicle
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol import PROTOCOL
 from mockingbird_ml.protocol.fields import bad_request, read_mask, read_obs, read_scale, read_whole_numbers
 from mockingbird_ml.protocol.frames import LARGEST_ID, LARGEST_MESSAGE, Message
+from mockingbird_ml.protocol.orders import KEYS, MOST_ROUTES, read_gates, read_ground, read_orders, read_row_numbers
 from mockingbird_ml.protocol.stdio import Pipe, Remarks
-from mockingbird_ml.runtime.flock import Flock
+from mockingbird_ml.runtime.flock import Decision, Flock
+from mockingbird_ml.runtime.follower import Follower
+from mockingbird_ml.runtime.orders import Gates, Ground
+from mockingbird_ml.serving.field import Entry, progress, race, unit_of
 from mockingbird_ml.serving.watcher import Watcher
 from mockingbird_ml.store.checkpoints import Checkpoint, no_model
 
 
-def serve(pipe: Pipe, model: Path, obedience: float | None, seed: int | None) -> None:
+def serve(pipe: Pipe, models: list[Path], obedience: float | None, seed: int | None) -> None:
     np.seterr(all="ignore")  # odd observations must not fill stderr with warnings
-    watcher = Watcher(model, Remarks().add)
-    checkpoint = watcher.checkpoint
+    remarks = Remarks()
+    watchers = [Watcher(model, remarks.add) for model in models]
+    checkpoint = watchers[0].checkpoint
     pipe.send(ready_message(checkpoint.pilot.game, checkpoint.number) if checkpoint else ready_message(FLIGHT, None))
-    pipe.answer_each(Service(watcher, obedience, np.random.default_rng(seed)).answer)
+    pipe.answer_each(Service(watchers, obedience, np.random.default_rng(seed)).answer)
 
 
 def ready_message(game: Game, model: int | None) -> Message:
@@ -33,39 +41,95 @@ def ready_message(game: Game, model: int | None) -> Message:
     return {"type": "ready", "protocol": PROTOCOL, **sizes, "model": model, **named}
 
 
+class Source(Protocol):
+    """Where a model comes from."""
+
+    folder: Path
+    checkpoint: Checkpoint | None
+    problems: list[Problem]
+
+
 class Service:
-    def __init__(self, watcher: Watcher, obedience: float | None, rng: np.random.Generator) -> None:
-        self._watcher, self._obedience, self._rng = watcher, obedience, rng
-        self._flock: Flock | None = None
-        self._game = watcher.checkpoint.pilot.game if watcher.checkpoint else None  # the first that was served
+    """Handles the requests of `serve` and of the Python API alike."""
+
+    def __init__(self, sources: Sequence[Source], obedience: float | None, rng: np.random.Generator) -> None:
+        self._sources, self._obedience, self._rng = sources, obedience, rng
+        self._flocks: dict[int, Flock] = {}
+        self._numbers: dict[int, int] = {}  # of their checkpoints
+        self._games = {
+            model: s.checkpoint.pilot.game for model, s in enumerate(sources) if s.checkpoint
+        }  # the first served
+        self._gates: dict[int, Gates] = {}
+        self._ground: Ground | None = None
+        self._serials = itertools.count(1)
+        self._ordered = False  # then vehicles may be on lines that only a step with orders knows
 
     def answer(self, request: Message) -> Message:
-        if request.get("type") != "act":
-            raise bad_request('`serve` answers only messages whose `type` is "act".')
-        checkpoint = self._watcher.checkpoint
-        if checkpoint is None:
-            raise no_model(self._watcher.folder, self._watcher.problems)
-        if self._flock is None or self._flock.pilot is not checkpoint.pilot:
-            self._game = self._game or checkpoint.pilot.game
-            _refuse_other_names(checkpoint, self._game)
-            # Memories mean nothing to another model, so each plane starts afresh from where it is.
-            self._flock = Flock(checkpoint.pilot, self._rng)
+        match request.get("type"):
+            case "act":
+                return self._act(request)
+            case "route":
+                return self._take_route(request)
+            case "ground":
+                ground = read_ground(request)
+                self._followers()
+                self._ground, self._ordered = ground, True
+                return {"type": "ground"}
+        raise bad_request('`serve` answers only messages whose `type` is "act", "route" or "ground".')
 
-        game = checkpoint.pilot.game
+    def decide(self, request: Message, with_probabilities: bool = False) -> tuple[Game, Decision, Floats | None]:
+        """And each row's progress, if it was asked for."""
+        plain = not self._ordered and "models" not in request and KEYS.isdisjoint(request)
+        first = self._flock(0 if plain else self._first_model(request))
+        game, mask = first.pilot.game, request.get("mask")
         obs = read_obs(request, len(game.features))
-        controls, with_probabilities = _read_extras(request, game, len(obs))
-        mask = request.get("mask")
-        decision = self._flock.act(
-            obs,
-            planes=_read_planes(request, len(obs)),
-            reset=read_whole_numbers(request, "reset"),
-            obedience=_read_obedience(request, len(obs), self._obedience or checkpoint.pilot.obedience),
-            scale=read_scale(request),
-            allowed=None if mask is None else read_mask(mask, game, len(obs)),
-            with_probabilities=with_probabilities or controls == "mean",
-        )
+        controls, asked = _read_extras(request, game, len(obs))
+        planes, reset = _read_planes(request, len(obs)), read_whole_numbers(request, "reset")
+        scale = read_scale(request)
+        obedience = _read_obedience(request, len(obs), self._obedience, first.pilot.obedience)
+        allowed = None if mask is None else read_mask(mask, game, len(obs))
+        with_probabilities = with_probabilities or asked or controls == "mean"
+        if plain:
+            memory = first.memories.recall(planes, reset)
+            return (
+                game,
+                first.decide(first.in_scale(obs, scale), memory, obedience, allowed, None, with_probabilities),
+                None,
+            )
 
-        reply: Message = {"type": "actions", "actions": decision.actions.tolist(), "model": checkpoint.number}
+        entries, orders = self._entries(request, len(obs), game), None
+        given = any(
+            request.get(key) not in (None, False) if key == "progress" else request.get(key) is not None for key in KEYS
+        )
+        if given or self._ordered:
+            orders = read_orders(request, len(obs), self._gates, self._ground)
+            for flock, _ in entries if given else ():
+                _require_follower(flock)
+            self._ordered = True
+        for flock in self._flocks.values() if reset else ():
+            flock.memories.recall(flock.memories.planes, reset)
+        # A game has one scale, whichever the others' pilots were recorded in.
+        scale = scale or self._usual_scale()
+        decision = race(
+            entries,
+            obs,
+            planes,
+            orders,
+            scale,
+            obedience=obedience,
+            allowed=allowed,
+            with_probabilities=with_probabilities,
+        )
+        return game, decision, progress(entries) if request.get("progress") else None
+
+    def _act(self, request: Message) -> Message:
+        game, decision, laps = self.decide(request)
+        served = self._sources[0].checkpoint
+        reply: Message = {
+            "type": "actions",
+            "actions": decision.actions.tolist(),
+            "model": self._numbers.get(0, served and served.number),
+        }
         if decision.invalid:
             reply["invalid"] = decision.invalid
         chances = decision.probabilities
@@ -73,13 +137,69 @@ class Service:
         if (chances is not None and math.isnan(chances[:, 0].sum())) or (
             decision.analogue.size and math.isnan(decision.analogue.sum())
         ):
-            raise Problem("no_model", f"Model {checkpoint.number} is damaged: its scores overflow. Train again.")
-        if controls:
+            raise Problem("no_model", f"Model {reply['model']} is damaged: its scores overflow. Train again.")
+        if (controls := request.get("controls")) or len(game.analogue):
             held = decision.mean_controls(game) if controls == "mean" else decision.sampled_controls(game)
             reply["controls"] = held.tobytes()
-        if with_probabilities and chances is not None:
+        if request.get("probabilities") and chances is not None:
             reply["probabilities"] = chances.tobytes()
+        if laps is not None:
+            reply["progress"] = laps.tobytes()
         return reply
+
+    def _take_route(self, request: Message) -> Message:
+        number, gates = read_gates(request, next(self._serials))
+        if len(self._gates.keys() | {number}) > MOST_ROUTES:
+            raise bad_request(f"There are already {MOST_ROUTES} routes. Give this one the number of one that is over.")
+        scale = read_scale(request) or self._usual_scale()
+        tight = sorted(
+            {gate for flock in self._followers() for gate in flock.route(gates, unit_of(flock, scale)).tight}
+        )
+        self._gates[number] = gates
+        reply: Message = {"type": "route", "route": number}
+        if tight:
+            where = f"gate{'s' * (len(tight) > 1)} {', '.join(map(str, tight[:8]))}{' and more' * (len(tight) > 8)}"
+            message = f"The route turns too tightly for this vehicle at {where}, counting from 0. Pilots will run wide."
+            reply |= {"tight": tight, "message": message}
+        return reply
+
+    def _flock(self, model: int) -> Flock:
+        source, last = self._sources[model], self._flocks.get(model)
+        if (checkpoint := source.checkpoint) is None:
+            raise no_model(source.folder, source.problems)
+        if last is None or last.pilot is not checkpoint.pilot:
+            _refuse_other_names(checkpoint, self._games.setdefault(model, checkpoint.pilot.game))
+            self._flocks[model], self._numbers[model] = Flock(checkpoint.pilot, self._rng), checkpoint.number
+            if last:
+                self._flocks[model].take_over(last)
+        return self._flocks[model]
+
+    def _followers(self) -> list[Flock]:
+        """Orders may come before any model does. If there are models, one of them must be able to follow orders."""
+        flocks = [self._flock(model) for model, source in enumerate(self._sources) if source.checkpoint]
+        able = [flock for flock in flocks if isinstance(flock.pilot.policy, Follower)]
+        if flocks and not able:
+            _require_follower(flocks[0])
+        return able
+
+    def _usual_scale(self) -> Scale | None:
+        return next((source.checkpoint.pilot.scale for source in self._sources if source.checkpoint), None)
+
+    def _first_model(self, request: Message) -> int:
+        models = read_whole_numbers(request, "models") or [0]
+        if not 0 <= min(models) <= max(models) < len(self._sources):
+            raise bad_request(f"`models` must count from 0 to {len(self._sources) - 1}, one for each --model.")
+        return min(models)
+
+    def _entries(self, request: Message, rows: int, game: Game) -> list[Entry]:
+        models = read_row_numbers(request, "models", rows)
+        if models is None or not rows:
+            return [(self._flock(0), np.arange(rows))]
+        entries = [(self._flock(model), (models == model).nonzero()[0]) for model in sorted(set(models.tolist()))]
+        for flock, own in entries[1:]:
+            if differs := difference(flock.pilot.game, game):
+                raise bad_request(f"Model {models[own[0]]} is for another game than the others: {differs}.")
+        return entries
 
 
 def _refuse_other_names(checkpoint: Checkpoint, first: Game) -> None:
@@ -93,36 +213,49 @@ def _refuse_other_names(checkpoint: Checkpoint, first: Game) -> None:
         )
 
 
+def _require_follower(flock: Flock) -> None:
+    if not isinstance(flock.pilot.policy, Follower):
+        cure = (
+            "Train again, without --method plain."
+            if is_vehicle(flock.pilot.game)
+            else "Orders are for games with the 25 features of a vehicle; record those, and train again."
+        )
+        raise Problem("cannot_follow", f"This model cannot follow orders. {cure}")
+
+
 def _read_extras(request: Message, game: Game, rows: int) -> tuple[str | None, bool]:
     controls, with_probabilities = request.get("controls"), request.get("probabilities")
-    if controls is None and len(game.analogue):
-        controls = "sampled"
-    if controls is None and with_probabilities is None:
+    if controls is None and with_probabilities is None and not len(game.analogue):
         return None, False
     if controls not in (None, "sampled", "mean"):
         raise bad_request('`controls` must be "sampled" or "mean".')
     if with_probabilities not in (None, True, False):
         raise bad_request("`probabilities` must be true or false.")
-    numbers = 2 + len(game.controls) * bool(controls) + game.action_count * bool(with_probabilities)
+    numbers = (
+        3 + len(game.controls) * bool(controls or len(game.analogue)) + game.action_count * bool(with_probabilities)
+    )
     if 4 * rows * numbers > LARGEST_MESSAGE - 2 * LARGEST_ID:
         raise bad_request(f"The reply would exceed {LARGEST_MESSAGE // 2**20} MiB. Ask about fewer planes at once.")
     return controls, bool(with_probabilities)
 
 
-def _read_planes(request: Message, rows: int) -> list[int] | None:
+def _read_planes(request: Message, rows: int) -> Sequence[int]:
     planes = read_whole_numbers(request, "pilots")
     if planes is not None and len(planes) != rows:
         raise bad_request(f"`pilots` has {len(planes):,} numbers for {rows:,} rows of `obs`. Send one for each row.")
-    return planes
+    return range(rows) if planes is None else planes
 
 
-def _read_obedience(request: Message, rows: int, usual: float) -> float | Floats:
+def _read_obedience(request: Message, rows: int, chosen: float | None, own: float) -> float | Floats | None:
+    """None leaves each model its own."""
+
     def read(value: object) -> float:
         if value is None:
-            return usual
+            return chosen or own
         if isinstance(value, int | float) and not isinstance(value, bool) and value >= 1:
             return value
         raise bad_request("`obedience` must be a number of at least 1, or a list with one for each row.")
 
-    given = request.get("obedience")
+    if (given := request.get("obedience")) is None:
+        return chosen
     return np.array([*map(read, given)], float) if isinstance(given, list) and len(given) == rows else read(given)

@@ -198,7 +198,7 @@ def with_checksum(body, version=2):
 
 def _service(model):
     checkpoint = require_checkpoint(model)
-    return Service(SimpleNamespace(checkpoint=checkpoint), None, np.random.default_rng(0)), checkpoint.pilot.game
+    return Service([SimpleNamespace(checkpoint=checkpoint)], None, np.random.default_rng(0)), checkpoint.pilot.game
 
 
 def _converse(answer, game, seed, rng):

@@ -39,7 +39,7 @@ class RecoveryProblem:
             self.fit = fit = fit_physics(self.agreement.lines)
             self.choice = choose_stretches(self.agreement, self.motion)
             self.passes = find_passes(self.choice.stretches)
-            self.envelope = measure_envelope(self.passes, fit.grounded, fit.grounded or fit.can_hover)
+            self.envelope = measure_envelope(self.passes, fit)
             self.graph = draw_routes(self.passes, self.envelope)
         self.flown = self.as_fitted(self.passes.waypoints)
         self.steered = fit.effects != Effect.NONE

@@ -1,0 +1,143 @@
+"""From a course's gates to lines: a cubic spline through them, taken at the speeds that the player would choose."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mockingbird_ml.arrays import FLOAT32, Floats, Ints
+from mockingbird_ml.games.geometry import SKY, length, unit
+from mockingbird_ml.problems import Problem
+from mockingbird_ml.runtime import lines
+from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.follower import Follower
+from mockingbird_ml.runtime.lines import STEP, Lines
+from mockingbird_ml.runtime.orders import Gates
+from mockingbird_ml.runtime.speeds import SAMPLE_SECONDS, bends, speed_profile
+
+LONGEST_SECONDS = 3 * 3600
+"""Of cruising, along one route."""
+SWEEPS = 16
+"""Of Jacobi's method for the spline's tangents. Each at least halves the error."""
+LEAD_IN = 3.0
+"""Seconds of straight line before the first gate of an open route."""
+CIRCLE = 12
+"""Points on the circle in which an open route ends, for a vehicle that cannot stop."""
+WRAP = 400
+"""Samples over which a closed route's speeds carry on round its start."""
+LANDMARK_SPACING = 5
+NARROWING = 0.2
+"""Margins a second by which the room shrinks before a narrow gate, so that there is time to fall into file."""
+
+
+@dataclass(frozen=True)
+class Route:
+    lines: Lines
+    room: Floats | None = None  # (waypoints,)
+    tight: tuple[int, ...] = ()  # the gates whose corners the vehicle cannot take
+
+
+class Spline:
+    """By the length of its chords. A closed one has its first point again at the end."""
+
+    def __init__(self, points: Floats, closed: bool) -> None:
+        self.points, self.chords = points, length(np.diff(points, axis=0))
+        self.knots = np.r_[0, self.chords.cumsum()]
+        slopes, chords = np.diff(points, axis=0) / self.chords[:, None], self.chords[:, None]
+        # Continuous curvature: 2 m[i] + w m[i - 1] + (1 - w) m[i + 1] = 3 (w slope[i - 1] + (1 - w) slope[i]).
+        before, after = np.vstack([chords[-1], chords]), np.vstack([chords, chords[0]])
+        weight = after / (before + after)
+        if not closed:
+            weight[0], weight[-1] = 0, 1
+        mean = weight * np.vstack([slopes[-1], slopes]) + (1 - weight) * np.vstack([slopes, slopes[0]])
+        self.tangents = mean
+        for _ in range(SWEEPS):
+            last, following = self.tangents[:-1], self.tangents[1:]
+            near = weight * np.vstack([last[-1], last]) + (1 - weight) * np.vstack([following, following[0]])
+            self.tangents = (3 * mean - near) / 2
+
+    def at(self, knots: Floats) -> Floats:
+        piece = (np.searchsorted(self.knots, knots, "right") - 1).clip(0, len(self.chords) - 1)
+        start, end, chords = self.tangents[:-1], self.tangents[1:], self.chords[:, None]
+        slope = np.diff(self.points, axis=0) / chords
+        powers = (start + end - 2 * slope) / chords**2, (3 * slope - 2 * start - end) / chords, start, self.points
+        gone, value = (knots - self.knots[piece])[:, None], powers[0].take(piece, axis=0)
+        for power in powers[1:]:
+            value *= gone
+            value += power.take(piece, axis=0)
+        return value
+
+
+def route_through(gates: Gates, follower: Follower, unit_length: float) -> Route:
+    """Raises Problem if it is too long."""
+    envelope, points = follower.envelope, gates.points.astype(float) / unit_length
+    circles = not gates.closed and envelope.slowest > 0
+    spline = Spline(np.vstack([points, points[:1]]) if gates.closed else _with_ends(points, envelope), gates.closed)
+    if not spline.knots[-1] < LONGEST_SECONDS * envelope.cruise:
+        raise Problem("bad_request", f"The route would take over {LONGEST_SECONDS // 3600} hours. Check its units.")
+    first = 0 if gates.closed else 1
+    gate_knots = spline.knots[first : first + len(points) + gates.closed]
+
+    rough = np.linspace(0, spline.knots[-1], max(int(spline.knots[-1] / (SAMPLE_SECONDS * envelope.cruise)), 16))
+    gone = np.r_[0, length(np.diff(spline.at(rough), axis=0)).cumsum()]
+    knots, spacing = np.interp(np.linspace(0, gone[-1], len(rough)), gone, rough), gone[-1] / (len(rough) - 1)
+    samples = spline.at(knots) * [1, bool(envelope.climbing), 1]
+    kept = slice(WRAP, WRAP + len(knots)) if gates.closed else slice(None)
+    curvature = bends(np.pad(samples[:-1], [(WRAP, WRAP), (0, 0)], "wrap") if gates.closed else samples, spacing)
+    speed = speed_profile(envelope, curvature, spacing, stops=not gates.closed and not circles)[kept]
+
+    time = np.r_[0, (2 * spacing / (speed[:-1] + speed[1:])).cumsum()]
+    beat = np.linspace(0, time[-1], max(round(time[-1] / STEP), 4) + 1)[: -1 if gates.closed else None]
+    at = np.interp(beat, time, knots)
+    position, following = spline.at(at), np.arange(1, len(at) + 1, dtype=np.int32)
+    following[-1] = (
+        0 if gates.closed else np.searchsorted(at, spline.knots[-1 - CIRCLE]) + 1 if circles else len(at) - 1
+    )
+    way = unit(spline.at(at + 0.01 * spacing) - position)
+    phase = ((at - gate_knots[0]) / (gate_knots[-1] - gate_knots[0])).clip(0, 1)
+
+    too_tight = knots[(curvature[kept] * envelope.tightest > 1) & (knots >= gate_knots[0]) & (knots <= gate_knots[-1])]
+    tight = np.unique(np.interp(too_tight, gate_knots, np.arange(len(gate_knots))).round().astype(int) % len(points))
+    room = None
+    if gates.room is not None:
+        room = np.interp(at, gate_knots, np.resize(gates.room, len(gate_knots)) / unit_length)
+        room = _narrowed(room, NARROWING * envelope.margin * STEP, gates.closed)
+    built = _lines(follower, position, way, np.interp(beat, time, speed), following, phase)
+    return Route(built, room, tuple(tight.tolist()))
+
+
+def _with_ends(points: Floats, envelope: Envelope) -> Floats:
+    """A way in to the first gate and, for what cannot stop, twice round a circle beyond the last."""
+    way_in = points[0] - unit(points[1] - points[0]) * LEAD_IN * envelope.cruise
+    if not envelope.slowest:
+        return np.vstack([way_in, points])
+    ahead = unit((points[-1] - points[-2]) * [1, 0, 1] + [0, 0, 1e-9 * envelope.cruise])
+    angles, radius = (
+        np.arange(2 * CIRCLE + 1)[:, None] * 2 * np.pi / CIRCLE,
+        1.3 * envelope.cruise**2 / envelope.turning,
+    )
+    circle = radius * (ahead * (0.5 + np.sin(angles)) + np.cross(SKY, ahead) * (1 - np.cos(angles)))
+    return np.vstack([way_in, points, points[-1] + circle])
+
+
+def _narrowed(room: Floats, rate: float, closed: bool) -> Floats:
+    ahead = np.tile(room, 1 + closed)
+    gone = rate * np.arange(len(ahead))
+    return (np.minimum.accumulate((ahead + gone)[::-1])[::-1] - gone)[: len(room)].astype(FLOAT32)
+
+
+def _lines(follower: Follower, position: Floats, way: Floats, speed: Floats, following: Ints, phase: Floats) -> Lines:
+    own, velocity = follower.lines, (way * speed[:, None]).astype(FLOAT32)
+    references = np.zeros((len(position), own.references.shape[1]), FLOAT32)
+    references[:, lines.PLACE], references[:, lines.VELOCITY] = position, velocity
+    references[:, lines.PULLS], references[:, lines.WIND] = lines.pulls(velocity, following), own.wind
+    spacing = max(LANDMARK_SPACING, len(position) // lines.MOST_LANDMARKS + 1)
+    landmarks = np.arange(0, len(position), spacing, dtype=np.int32)
+    middles = np.minimum(landmarks + spacing // 2, len(position) - 1)
+    poses = np.column_stack([position[middles], way[middles], SKY + 0 * way[middles], 0 * speed[middles]])
+    timed = (speed < lines.WAITING * follower.envelope.cruise).astype(np.int32)
+    return Lines(
+        references, following, following[:, None], timed, phase.astype(FLOAT32), landmarks, poses.astype(FLOAT32),
+        np.zeros(len(landmarks), FLOAT32), own.reach,
+    )  # fmt: skip

@@ -1,0 +1,210 @@
+"""One tick of a follower under orders. It is a pure function of its arguments, but for `memory`, which it moves on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from mockingbird_ml.arrays import FLOAT32, Floats, Ints, finite_rows
+from mockingbird_ml.games import flight
+from mockingbird_ml.games.geometry import length
+from mockingbird_ml.runtime import memory as slots
+from mockingbird_ml.runtime import targets, traffic
+from mockingbird_ml.runtime.envelope import FASTEST_PACE, LEAST_KNOWN_PACE, SLOWEST_PACE, Envelope
+from mockingbird_ml.runtime.follower import Follower
+from mockingbird_ml.runtime.gates import Route
+from mockingbird_ml.runtime.lines import FORWARD, KNOWN, PLACE, PULLS, STEP, TRIM, UP, VELOCITY, WIND, Lines
+from mockingbird_ml.runtime.orders import Gates, Orders
+from mockingbird_ml.runtime.pursuit import ASTRAY, pursue
+
+CHASING = -1
+"""In place of a route's number."""
+PATH_POINTS, GROUND_SECONDS = 9, 1.0
+"""Points of the way ahead that a vehicle looks at; and the seconds between them when it looks at the ground."""
+USUAL_ROOM = 3.0
+"""In the vehicle's radii."""
+SWAY_ALOFT, SWAY_AGROUND, SLOWER, SLIP = 0.6, 0.25, 0.05, 0.08
+"""At a variety of 1: the margins by which a pilot's line may differ, and the pace that it may lose, always and in a slip."""
+
+
+def step(
+    follower: Follower, obs: Floats, orders: Orders, memory: Floats, throws: Floats, route_of: Callable[[Gates], Route]
+) -> Floats:
+    """The outputs. `throws` is a draw from 0 to 1 for each row, and `route_of` is `route_through`, remembered."""
+    follower.keep_time(obs, memory)
+    numbers = np.zeros(len(obs), int) if orders.routes is None else orders.routes
+    if orders.targets is not None:
+        numbers = np.where(finite_rows(orders.targets), CHASING, numbers)
+
+    def guide(number: int, obs: Floats, orders: Orders, memory: Floats, throws: Floats) -> Floats:
+        if number == CHASING:
+            return _to_targets(follower, obs, orders, memory, throws)
+        serial, route = (
+            (orders.gates[number].serial, route_of(orders.gates[number])) if number else (0, Route(follower.lines))
+        )
+        memory[memory[:, slots.ROUTE] != serial, slots.WAYPOINT] = 0
+        memory[:, slots.ROUTE] = serial
+        return _along(follower, route, obs, orders, memory, throws)
+
+    if len(groups := set(numbers.tolist())) == 1:
+        references = guide(groups.pop(), obs, orders, memory, throws)
+    else:
+        references = np.empty((len(obs), follower.lines.references.shape[1]), FLOAT32)
+        for number in groups:
+            rows = (numbers == number).nonzero()[0]
+            part = memory[rows]
+            references[rows] = guide(number, obs[rows], orders[rows], part, throws[rows])
+            memory[rows] = part
+    return follower.press(follower.encode(references, obs), references, obs, memory)
+
+
+def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory: Floats, throws: Floats) -> Floats:
+    envelope, lines = follower.envelope, route.lines
+    references = follower.place(lines, obs, memory, throws)
+    at, offset = memory[:, slots.WAYPOINT].astype(int) - 1, references[:, PLACE].copy()
+
+    def path(rows: Ints, seconds: float) -> tuple[Floats, Floats]:
+        ahead = lines.references.take(_ahead(lines, at[rows], round(seconds / STEP)), axis=0)
+        return ahead[..., PLACE], ahead[..., VELOCITY]
+
+    room = None if route.room is None else route.room[at]
+    pace, lane = _pace_and_lane(envelope, orders, memory, throws, room, path)
+    if lane is not None:
+        right = traffic.right_of(references[:, VELOCITY])
+        aside = np.vecdot(offset, right)
+        # The network is shown no larger a change of lane than it has had lessons in.
+        limit = np.maximum(np.abs(aside), 0.7 * ASTRAY * envelope.margin)
+        references[:, PLACE] += right * (np.minimum(np.maximum(aside + lane, -limit), limit) - aside)[:, None]
+    if pace is not None:
+        _set_pace(envelope, references, pace)
+    if len(rows := follower.suspects(follower.encode(references, obs))):
+        references[rows] = follower.lead_home(references[rows], obs[rows])
+
+    if orders.ground and envelope.climbing and len(rows := (references[:, KNOWN.start] < 0.5).nonzero()[0]):
+        # One that is led home has no line under it, so it looks where it is going.
+        homing = ~references[rows, PLACE].any(1)
+        straight = _straight_on(follower, obs[rows], references[rows], GROUND_SECONDS)[0]
+        ahead = np.where(homing[:, None, None], straight, path(rows, GROUND_SECONDS)[0])
+        lowest = np.where(homing, np.inf, (ahead[..., 1] - _ground(orders, ahead)).min(1))
+        references[rows] = _above_the_ground(envelope, obs[rows], references[rows], orders, ahead, lowest)
+    return references
+
+
+def _to_targets(follower: Follower, obs: Floats, orders: Orders, memory: Floats, throws: Floats) -> Floats:
+    assert orders.targets is not None
+    envelope, (velocity, heading) = follower.envelope, follower.motion(obs)
+    place, going = np.hsplit(orders.targets / orders.unit, 2)
+    sight = place - obs[:, flight.POSITION]
+    speed = envelope.cruise * (1 + 0 * throws if orders.pace is None else orders.pace.clip(0.1, FASTEST_PACE))
+    if orders.distance is None:
+        wanted = targets.intercept(envelope, sight, going, heading, speed)
+    else:
+        wanted = targets.trail(envelope, sight, going, orders.distance / orders.unit, speed)
+    blank = np.zeros((len(obs), follower.lines.references.shape[1]), FLOAT32)
+    blank[:, WIND] = follower.lines.wind
+    references = pursue(envelope, blank, velocity, heading, wanted)
+
+    def path(rows: Ints, seconds: float) -> tuple[Floats, Floats]:
+        return _straight_on(follower, obs[rows], references[rows], seconds)
+
+    if orders.radius is not None:
+        pace, lane = _pace_and_lane(envelope, replace(orders, pace=None, variety=None), memory, throws, None, path)
+        assert pace is not None and lane is not None
+        references[:, PLACE] = (
+            traffic.right_of(references[:, VELOCITY]) * lane.clip(-2 * envelope.margin, 2 * envelope.margin)[:, None]
+        )
+        _set_pace(envelope, references, pace)
+    if orders.ground and envelope.climbing:
+        ahead = path(np.arange(len(obs)), GROUND_SECONDS)[0]
+        references = _above_the_ground(envelope, obs, references, orders, ahead, place[:, 1] - _ground(orders, place))
+    return references
+
+
+def _pace_and_lane(
+    envelope: Envelope, orders: Orders, memory: Floats, throws: Floats, room: Floats | None,
+    path: Callable[[Ints, float], tuple[Floats, Floats]],
+) -> tuple[Floats | None, Floats | None]:  # fmt: skip
+    """None where nothing changes it."""
+    pace, home = None if orders.pace is None else np.minimum(orders.pace, FASTEST_PACE), None
+    if room is None and orders.room is not None:
+        room = orders.room / orders.unit
+    if orders.variety is not None:
+        nature = memory[:, slots.NATURE] = np.where(memory[:, slots.NATURE] > 0, memory[:, slots.NATURE], throws)
+        turns = 2 * np.pi * (memory[:, slots.LAPS, None] * [0, 3.1, 2.3] + nature[:, None] * [7, 13, 29])
+        bias, wander, slip = np.sin(turns).T
+        sway = (SWAY_ALOFT if envelope.climbing else SWAY_AGROUND) * envelope.margin
+        home = orders.variety * (bias + wander) / 2 * (sway if room is None else np.minimum(room, sway))
+        pace = (1 if pace is None else pace) * (
+            1 - orders.variety * (SLOWER * nature + SLIP * np.maximum(slip, 0) ** 8)
+        )
+    if orders.radius is None:
+        return pace, home
+
+    assert orders.traffic is not None and orders.seats is not None
+    pace = np.ones(len(memory)) if pace is None else pace
+    if len(rows := (memory[:, slots.NEXT_PLAN] <= 0).nonzero()[0]):
+        room = USUAL_ROOM * orders.radius / orders.unit if room is None else room
+        last = np.where(memory[rows, slots.EASE] > 0, memory[rows, slots.LANE], np.nan)
+        ahead = path(rows, traffic.FORESIGHT * traffic.lane_change_seconds(envelope) / (PATH_POINTS - 1))
+        drivers = traffic.Drivers(
+            orders.seats[rows],
+            *ahead,
+            pace[rows],
+            room[rows],
+            np.zeros(len(rows)) if home is None else home[rows],
+            last,
+        )
+        lane, most, intent = traffic.plan_lanes(envelope, drivers, orders.traffic / orders.unit, orders.vehicles)
+        memory[rows, slots.LANE], memory[rows, slots.EASE] = lane, most.clip(1e-3, FASTEST_PACE)
+        memory[rows, slots.INTENT], memory[rows, slots.NEXT_PLAN] = intent * orders.unit, traffic.PLAN_SECONDS
+    # One clock for all, so that their plans fall due together, which costs far less than a few on every tick.
+    memory[:, slots.NEXT_PLAN] = memory[:, slots.NEXT_PLAN].min() - 1.1 * memory[0, slots.TICK]
+    return np.minimum(pace, memory[:, slots.EASE]), memory[:, slots.LANE]
+
+
+def _set_pace(envelope: Envelope, references: Floats, pace: Floats) -> None:
+    if envelope.slowest:
+        floor = (
+            SLOWEST_PACE
+            * envelope.slowest
+            / np.maximum(length(references[:, VELOCITY]), SLOWEST_PACE * envelope.slowest)
+        )
+        pace = np.maximum(pace, floor)
+    references[:, VELOCITY] *= pace[:, None]
+    references[:, PULLS] *= (pace * pace)[:, None]
+    if len(slow := (pace < LEAST_KNOWN_PACE).nonzero()[0]):
+        references[slow, FORWARD.start : UP.stop] = references[slow, KNOWN.start : TRIM.start] = 0
+        references[slow, TRIM] *= pace[slow, None]
+
+
+def _ahead(lines: Lines, at: Ints, stride: int) -> Ints:
+    """(n, PATH_POINTS): the waypoints at every so many steps on."""
+    hop, points = lines.hop(stride), [at]
+    for _ in range(PATH_POINTS - 1):
+        points.append(hop[points[-1]])
+    return np.stack(points, axis=1)
+
+
+def _straight_on(follower: Follower, obs: Floats, references: Floats, seconds: float) -> tuple[Floats, Floats]:
+    """Where a vehicle that has no line will be, if its turn goes on for a moment; and its velocity there."""
+    time = seconds * np.arange(PATH_POINTS)[:, None]
+    velocity, pull = references[:, None, VELOCITY], references[:, None, PULLS.start : PULLS.start + 3]
+    turning = np.minimum(time, 1.5)
+    return obs[:, None, flight.POSITION] + velocity * time + pull * turning * (
+        time - turning / 2
+    ), velocity + pull * turning
+
+
+def _ground(orders: Orders, points: Floats) -> Floats:
+    assert orders.ground
+    return orders.ground.under(points * orders.unit) / orders.unit
+
+
+def _above_the_ground(
+    envelope: Envelope, obs: Floats, references: Floats, orders: Orders, ahead: Floats, lowest: Floats
+) -> Floats:
+    """`lowest` is the height above the ground that each has been asked to fly at."""
+    clearance = (0.8 * lowest).clip(targets.LEAST_CLEARANCE * envelope.margin, targets.CLEARANCE * envelope.margin)
+    seconds = np.maximum(GROUND_SECONDS * np.arange(PATH_POINTS), 1.5)
+    targets.keep_above(envelope, references, _ground(orders, ahead) - obs[:, 1:2], seconds, clearance)
+    return references

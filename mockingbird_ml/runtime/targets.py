@@ -1,0 +1,59 @@
+"""Guidance to a target, and above the ground."""
+
+import numpy as np
+
+from mockingbird_ml.arrays import Floats
+from mockingbird_ml.games.geometry import length, unit
+from mockingbird_ml.runtime.envelope import FASTEST_PACE, SLOWEST_PACE, Envelope
+from mockingbird_ml.runtime.lines import PLACE, PULLS, VELOCITY
+from mockingbird_ml.runtime.pursuit import CLOSING, FULL_TURN, off_map, on_map
+
+MOST_LEAD = 3.0
+"""Seconds by which a moving target is led."""
+CLEARANCE, LEAST_CLEARANCE = 2.5, 1.0
+"""Margins above the ground: the usual, and where a gate or a target lies lower."""
+HARD_CLIMB = 1.8
+"""As a multiple of the player's firm climb."""
+
+
+def intercept(envelope: Envelope, sight: Floats, target_velocity: Floats, heading: Floats, speed: Floats) -> Floats:
+    """The velocity that goes through each target at this speed. `sight` is the way to it."""
+    aim = sight + target_velocity * np.minimum(length(sight) / (speed + 1e-20), MOST_LEAD)[:, None]
+    bearing, reach = np.angle(on_map(aim) / heading), np.abs(on_map(aim)) + 1e-20
+    # A target inside the turning circle is reached by slowing down or, failing that, by going on and coming round.
+    across = reach / (2 * np.abs(np.sin(bearing)) + 1e-6)
+    speed = np.minimum(
+        speed, np.maximum(np.sqrt(envelope.turning * across), max(envelope.slowest, 0.2 * envelope.cruise))
+    )
+    radius = np.maximum(speed**2 / envelope.turning, envelope.tightest)
+    # Pure pursuit: the turn of the arc through the target, or more, since the turn takes time to begin.
+    turn = np.sign(bearing) * np.maximum(np.abs(bearing), np.minimum(2.5 * radius / across, 1) * FULL_TURN)
+    turn *= (across > 0.75 * radius) | (np.abs(bearing) < FULL_TURN)
+    wanted = off_map(heading * np.exp(1j * turn) * speed)
+    wanted[:, 1] = aim[:, 1] / np.maximum(0.6 * reach / speed, 1.0)
+    return wanted
+
+
+def trail(envelope: Envelope, sight: Floats, target_velocity: Floats, distance: Floats, speed: Floats) -> Floats:
+    """The velocity that stays this far behind each target, or on the near side of one that is still."""
+    behind = unit(target_velocity + 0.05 * envelope.cruise * unit(sight))
+    error = sight - behind * distance[:, None]
+    gap = length(error) + 1e-20
+    closing = np.minimum(CLOSING * gap, np.sqrt(min(envelope.turning, envelope.braking) * gap))
+    wanted = target_velocity + error * (closing / gap)[:, None]
+    # What cannot stop looks at the target, not at the place behind it, or it would turn round whenever it overshot.
+    way = unit(sight + 0.3 * target_velocity) if envelope.slowest else unit(wanted)
+    along = np.vecdot(wanted, way).clip(SLOWEST_PACE * envelope.slowest, FASTEST_PACE * speed)
+    return way * along[:, None]
+
+
+def keep_above(
+    envelope: Envelope, references: Floats, ground_ahead: Floats, seconds: Floats, clearance: Floats
+) -> None:
+    """Climb as soon as the line will not do. `ground_ahead` is (n, seconds), and is measured from each vehicle's height."""
+    least_climb = ((ground_ahead + clearance[:, None]) / seconds).max(1)
+    offset, climb = references[:, PLACE.start + 1], references[:, VELOCITY.start + 1]
+    low = (least_climb > climb + CLOSING * offset).nonzero()[0]
+    references[low, PLACE.start + 1] = 0
+    references[low, VELOCITY.start + 1] = np.minimum(least_climb[low], HARD_CLIMB * envelope.climbing)
+    references[low, PULLS.start + 1 : PULLS.stop : 3] = 0
