@@ -21,6 +21,9 @@ CONSTRAINTS = HERE / "constraints.txt"
 NEWEST_PYTHON = (3, 13)
 """The last that has wheels of the TensorFlow in constraints.txt."""
 
+OLDEST_MAC = "macosx_12_0_arm64"
+"""Unity's players run on macOS 12. Left to itself, pip picks the wheels for the builder's own macOS."""
+
 NEEDED_TO_SERVE = {"msgpack", "numpy"}
 NEEDED_BY_NO_GAME = {"jinja2", "matplotlib", "onnx"}
 SYSTEM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
@@ -65,10 +68,21 @@ def install(packages: list[str]) -> Path:
     if not python.exists():
         venv.create(folder, clear=True, symlinks=SYSTEM != "windows", with_pip=True)
     print(f"Installing packages in {folder}", flush=True)
-    pip = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
-    if subprocess.run([*map(str, pip), "--constraint", CONSTRAINTS, *packages]).returncode:
-        sys.exit(f"pip could not install the packages. Mend what it says above, or delete {folder}, and try again.")
+    for step in pip_steps(packages, folder / "wheels" if SYSTEM == "macos" else None):
+        if subprocess.run([str(python), "-m", "pip", "--quiet", "--disable-pip-version-check", *step]).returncode:
+            sys.exit(f"pip could not install the packages. Mend what it says, or delete {folder}, and try again.")
     return python
+
+
+def pip_steps(packages: list[str], mac_wheels: Path | None) -> list[list[str]]:
+    """pip can choose wheels for an older system only when it downloads, so on macOS that comes first."""
+    wanted = [f"--constraint={CONSTRAINTS}", *packages]
+    if mac_wheels is None:
+        return [["install", "--no-compile", *wanted]]
+    return [
+        ["download", f"--platform={OLDEST_MAC}", "--only-binary=:all:", f"--dest={mac_wheels}", *wanted],
+        ["install", "--no-compile", "--force-reinstall", "--no-index", f"--find-links={mac_wheels}", *wanted],
+    ]
 
 
 def freeze(python: Path, folder: Path, serve_only: bool) -> None:

@@ -7,11 +7,12 @@ set -eu
 sdk="$(cd "$(dirname "$0")/.." && pwd)/.toolchain/dotnet"
 
 # mono-devel, not just the runtime: it holds the netstandard.dll that forwards to Mono's libraries.
-if ! dpkg -s mono-devel >/dev/null 2>&1; then
+# gcc assembles and links what Mono compiles ahead of time.
+if ! dpkg -s mono-devel gcc >/dev/null 2>&1; then
     sudo=$([ "$(id -u)" = 0 ] || echo sudo)
     $sudo apt-get -qq -o DPkg::Lock::Timeout=600 update
     $sudo env DEBIAN_FRONTEND=noninteractive \
-        apt-get -qq -o DPkg::Lock::Timeout=600 install -y --no-install-recommends mono-devel >/dev/null
+        apt-get -qq -o DPkg::Lock::Timeout=600 install -y --no-install-recommends mono-devel gcc >/dev/null
 fi
 
 if [ ! -x "$sdk/lib/dotnet/dotnet" ]; then

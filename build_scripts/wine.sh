@@ -2,9 +2,10 @@
 # Builds the Windows executable on Debian, under Wine, and runs the process tests against it.
 #
 #   build_scripts/wine.sh                   install, freeze and test
-#   build_scripts/wine.sh install           Wine, and a Windows Python with the packages, under build/wine
+#   build_scripts/wine.sh install           Wine, and Python and .NET for Windows, under build/wine
 #   build_scripts/wine.sh freeze [OPTIONS]  into dist/windows, with freeze.py's options
 #   build_scripts/wine.sh test [ARGUMENTS]  with pytest's arguments
+#   build_scripts/wine.sh csharp            the Unity package's process tests, with both launchers, on .NET for Windows
 #
 # pytest itself runs under Wine, so that the pipes and file locks are Windows' kind.
 set -euo pipefail
@@ -33,7 +34,7 @@ install_python() {
         exit 1
     fi
     rm -rf "$python"
-    micromamba create -q -y -p "$python" --platform win-64 -c conda-forge python=3.11
+    micromamba create -q -y -p "$python" --platform win-64 -c conda-forge python=3.11 dotnet-runtime=8
     rm -rf "${python:?}/lib" "${python:?}/bin" # lib/ would hide Lib/
     cp "$python"/Library/bin/{ffi,lib,zlib}*.dll "$python/DLLs/" # not through PATH, which the build would inherit
 
@@ -67,17 +68,26 @@ run_tests() {
     windows_python -m pytest -m "not unity and not window" "$@"
 }
 
+run_csharp() {
+    export WINEDLLOVERRIDES=${WINEDLLOVERRIDES#mscoree=;} # Wine loads no .NET assembly without it
+    # Left out: one test needs Unix's run bits, and one the real program. The third throws twice on one thread, which
+    # no .NET 8 thread survives under Wine 8.
+    MOCKINGBIRD_RUNTIMES="wine wine-native" python3 -m pytest -m unity tests/unity \
+        -k "other_runtimes and ProcessTests and not RunBit and not NoFlights and not BackOff" "$@"
+}
+
 case "${1:-all}" in
     install) install ;;
     freeze) freeze "${@:2}" ;;
     test) run_tests "${@:2}" ;;
+    csharp) run_csharp "${@:2}" ;;
     all)
         install
         freeze
         run_tests
         ;;
     *)
-        echo "Usage: $0 [install | freeze [OPTIONS] | test [ARGUMENTS]]" >&2
+        echo "Usage: $0 [install | freeze [OPTIONS] | test [ARGUMENTS] | csharp]" >&2
         exit 2
         ;;
 esac

@@ -1,6 +1,7 @@
 """Stands in for `serve` and `practice`, and misbehaves as told by files in the working folder.
 
-It answers each row with its first feature as the action, and notes each launch and request in a text file.
+It answers each row with its first feature as the action, and with a quarter of a lap more than the last time. It notes
+each launch, request and order in a text file.
 """
 
 import os
@@ -13,6 +14,7 @@ from pathlib import Path
 
 import msgpack
 
+ORDERS = ("routes", "pace", "variety", "targets", "distance", "radius", "obstacles", "room", "progress", "models")
 UNKNOWN_KEYS = {
     "later": [None, True, -1, -200, -70000, -(2**40), 2**63, 0.5, "é" * 40, b"x" * 300, {"actions": [[1]]}],
     7: [msgpack.ExtType(1, b"abcd"), msgpack.ExtType(1, b"abc"), dict.fromkeys(range(20)), list(range(20))],
@@ -29,7 +31,7 @@ def wait_while(name):
 
 
 def note(name, line):
-    with Path(name).open("a", encoding="utf-8") as file:
+    with Path(name).open("a", encoding="utf-8", newline="\n") as file:
         print(line, file=file)
 
 
@@ -54,7 +56,28 @@ def ready():
     send(type="ready", protocol=2 if told("newer") else 1, model=model(), **sizes)
 
 
-def answer(request):
+def describe(request):
+    """Its fields in the order of their names, with each bin as its numbers."""
+    plain = {key: array("f", value).tolist() if isinstance(value, bytes) else value for key, value in request.items()}
+    return " ".join(f"{key}={plain[key]}" for key in sorted(plain))
+
+
+def obey(request):
+    note("orders", describe(request))
+    if told("refuse"):
+        return send(type="error", code="bad_request", message="Too many gates.")
+    tight = {"tight": [1], "message": "Gate 1 is too tight."} if told("tight") else {}
+    return send(type=request["type"], **tight)
+
+
+def answer(request, laps):
+    if request["type"] in ("route", "ground"):
+        return obey(request)
+    if orders := {key: request[key] for key in ORDERS if key in request}:
+        note("orders", describe(orders))
+    for plane in request.get("pilots", []):
+        laps[plane] = 0 if plane in request["reset"] else laps[plane] + 0.25
+    progress = array("f", map(laps.get, request["pilots"])).tobytes() if request.get("progress") else None
     obs = array("f", request["obs"])
     rows = len(request.get("pilots") or request["ended"])
     firsts = [int(first) for first in obs[:: len(obs) // rows]]
@@ -63,16 +86,18 @@ def answer(request):
     wait_while("hold")
     if told("die"):
         sys.exit("Mend the thing, Zoë.")
-    if told("no_model"):
-        return send(type="error", code="no_model", message="Train first.")
+    for code in filter(told, ("no_model", "wrong_game")):
+        return send(type="error", code=code, message="Train first.")
     game = game_map()
     with_controls = request.get("controls") == "mean" or (game and any("low" in each for each in game["controls"]))
     width = len(game["controls"]) if game else 4
     controls = array("f", [0.5] * width * rows).tobytes() if with_controls else None
-    return send(type="actions", actions=firsts, model=model(), controls=controls)
+    return send(type="actions", actions=firsts, model=model(), controls=controls, progress=progress)
 
 
 def main():
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", newline="\n")
     note("launches", f"{os.getpid()} {time.monotonic()}")
     if sys.argv[1] == "echo":
         return print("|".join(sys.argv[2:]))
@@ -86,8 +111,9 @@ def main():
         return Path("stdin").write_bytes(sys.stdin.buffer.read())
     wait_while("slow_start")
     ready()
+    laps = {}
     while prefix := sys.stdin.buffer.read(4):
-        answer(msgpack.unpackb(sys.stdin.buffer.read(struct.unpack("<I", prefix)[0])))
+        answer(msgpack.unpackb(sys.stdin.buffer.read(struct.unpack("<I", prefix)[0])), laps)
     return note("heard", "closed")
 
 

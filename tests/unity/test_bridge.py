@@ -1,4 +1,4 @@
-"""Runs each [Test] in csharp/ on Mono, and checks from outside what a C# program cannot check of itself."""
+"""Runs each [Test] in csharp/, and checks from outside what a C# program cannot check of itself."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import subprocess
 import time
 from contextlib import suppress
 
-import msgpack
+import numpy as np
 import psutil
 import pytest
 
@@ -23,16 +23,18 @@ CSHARP_TESTS = [
     for source in sorted(toolchain.HERE.glob("csharp/*.cs"))
     for name in re.findall(r"\[Test\] public static void (\w+)", source.read_text("utf-8"))
 ]
+CORE_TESTS = [name for name in CSHARP_TESTS if name.startswith(toolchain.CORE_TESTS)]
+OTHER_RUNTIMES = os.environ.get("MOCKINGBIRD_RUNTIMES", "aot dotnet").split()
 
 
 @pytest.fixture
 def csharp(runner, program, tmp_path):
-    def run(method, runner=runner):
+    def run(method, runner=runner, runtime="mono"):
         small_nursery = {"MONO_GC_PARAMS": "nursery-size=64k"} if "Allocate" in method else {}
         done = subprocess.run(
-            toolchain.command(runner, method, program),
+            toolchain.command(runner, method, program, runtime),
             cwd=tmp_path,
-            env=os.environ | small_nursery,
+            env=toolchain.ENVIRONMENT | small_nursery,
             capture_output=True,
             encoding="utf-8",
             timeout=2 * PATIENCE,
@@ -53,8 +55,16 @@ def test_csharp(csharp, method):
     csharp(method)
 
 
-def test_a_game_that_is_killed_keeps_its_recording_and_leaves_no_child(runner, program, tmp_path):
-    command = toolchain.command(runner, "ProcessTests.RecordAndServeForEver", program)
+@pytest.mark.parametrize("method", CORE_TESTS)
+@pytest.mark.parametrize("runtime", OTHER_RUNTIMES)
+def test_the_core_on_other_runtimes(request, csharp, runtime, method):
+    csharp(method, request.getfixturevalue("aot_runner" if runtime == "aot" else "runner"), runtime)
+
+
+@pytest.mark.parametrize("runtime", ["mono", "aot"])
+def test_a_game_that_is_killed_keeps_its_recording_and_leaves_no_child(request, runtime, program, tmp_path):
+    runner = request.getfixturevalue("aot_runner" if runtime == "aot" else "runner")
+    command = toolchain.command(runner, "ProcessTests.RecordAndServeForEver", program, runtime)
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as game:
         try:
             assert game.stdout.readline() == b"no_model\n"
@@ -68,10 +78,27 @@ def test_a_game_that_is_killed_keeps_its_recording_and_leaves_no_child(runner, p
     assert (len(flight.obs), flight.ending, flight.flaws) == (100, None, ())
 
 
-def test_a_unity_6_game_reads_the_input_system_and_under_il2cpp_says_that_it_needs_mono(csharp, tmp_path):
-    runner = toolchain.build(tmp_path, ["UNITY_6000_0_OR_NEWER", "ENABLE_INPUT_SYSTEM", "ENABLE_IL2CPP"])
-    assert re.search(r"needs_mono.*Mono scripting backend", csharp("ProcessTests.PrintTheFirstProblem", runner))
+def test_a_unity_6_game_reads_the_input_system_and_under_il2cpp_trains_without_process(csharp, tmp_path):
+    symbols = [
+        "UNITY_5_3_OR_NEWER",
+        "UNITY_6000_0_OR_NEWER",
+        "UNITY_STANDALONE",
+        "ENABLE_INPUT_SYSTEM",
+        "ENABLE_IL2CPP",
+    ]
+    runner = toolchain.build(tmp_path, symbols)
+    assert csharp("ProcessTests.PrintTheLauncher", runner) == "PosixProcess\n"
+    csharp("ComponentTests.AGameOfItsOwnIsRecordedTrainedAndServed", runner)
     csharp("SampleTests.KeysChooseTheModeAndFlyWhereverTheSchoolWasPut", runner)
+
+
+def test_a_web_game_records_without_threads_and_tells_the_player_that_it_cannot_train(csharp, tmp_path):
+    runner = toolchain.build(tmp_path, ["UNITY_5_3_OR_NEWER", "UNITY_WEBGL", "ENABLE_IL2CPP"])
+    assert csharp("ComponentTests.RecordTrainAndFlyOnTheWeb", runner).splitlines() == [
+        "This device cannot train AI pilots. Your flights are still recorded.",
+        "AI pilots are not available on this device.",
+    ]
+    assert [(len(flight.obs), flight.ending) for flight in flights(tmp_path)] == [(120, "crash")]
 
 
 def test_the_recorder_pairs_each_view_with_the_controls_that_followed_and_marks_who_flew(csharp, tmp_path):
@@ -95,8 +122,7 @@ def test_a_karts_log_and_game_file_are_read_as_one_vehicle_game(csharp, tmp_path
     (flight,) = flights(tmp_path)
     assert flight.game == load_game(tmp_path / "saves/Oval/game.toml") and is_vehicle(flight.game)
     assert (list(flight.game.analogue), flight.controls[0].tolist()) == ([0], pytest.approx([-0.3, 1]))
-    with next(tmp_path.rglob("*.flight")).open("rb") as file:
-        assert next(msgpack.Unpacker(file))["revision"] == "wider"
+    assert flight.revision == "wider" and flight.recorded == pytest.approx(time.time(), abs=600)
 
 
 def test_four_pilots_are_recorded_apart_with_their_endings_and_the_controls_that_applied(csharp, tmp_path):
@@ -105,3 +131,15 @@ def test_four_pilots_are_recorded_apart_with_their_endings_and_the_controls_that
     assert sorted((len(flight.obs), flight.ending) for flight in recorded) == [(10, "crash")] + [(60, "quit")] * 3
     assert len(flights(tmp_path)) == 4 and not any(flight.human.any() for flight in recorded)
     assert all(flight.controls[:8, 2].tolist() == [-0.25] * 2 + [0] * 3 + [1] * 3 for flight in recorded)
+
+
+def test_a_transforms_motion_is_recorded_evenly_whether_a_frame_holds_no_tick_or_several(csharp, tmp_path):
+    csharp("VehicleTests.RecordCartsUnderUnevenFrames")
+    recorded = flights(tmp_path)
+    assert len(recorded) == 3
+    for flight in recorded:
+        assert 490 < len(flight.obs) <= 500 and flight.controls[-1].tolist() == pytest.approx([-0.3, 1])
+        steps = np.linalg.norm(np.diff(flight.obs[:, :3], axis=0), axis=1) * flight.scale.distance
+        assert steps == pytest.approx(20 * flight.tick, rel=0.05)
+        assert np.abs(flight.obs[:, 7:10] * flight.scale.speed - [0, 0, 20]).max() < 1.2
+        assert np.abs(flight.obs[:, 10:13] * flight.scale.spin - [0, 0.5, 0]).max() < 0.01

@@ -12,21 +12,34 @@ from tests.processes import ROOT
 PACKAGE = ROOT / "unity_bridge"
 HERE = Path(__file__).parent
 DOTNET = ROOT / ".toolchain/dotnet/lib/dotnet"
+WINE = ROOT / "build/wine/python"
+"""Where build_scripts/wine.sh puts Python and .NET for Windows."""
+
+ENVIRONMENT = os.environ | {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+STANDARD = [DOTNET / "packs/NETStandard.Library.Ref/2.1.0/ref/netstandard2.1/netstandard.dll"]
+MONO = [
+    f"/usr/lib/mono/4.5/{name}.dll"
+    for name in (
+        *("mscorlib", "System", "System.Core", "System.Numerics"),
+        *("Mono.Security", "System.Configuration", "System.Security", "System.Xml"),  # which System loads
+    )
+]
+CORE_TESTS = ("FlockTests", "GoldenTests", "OrderTests", "ProcessTests", "RecordingTests")
+"""The tests that need no engine."""
 
 
-def compile_assembly(output, sources, references=(), defines=()):
+def compile_assembly(output, sources, references=(), defines=(), framework=STANDARD):
     assert DOTNET.is_dir() and shutil.which("mono"), "The C# toolchain is missing. Run build_scripts/install_csharp.sh."
-    standard = DOTNET / "packs/NETStandard.Library.Ref/2.1.0/ref/netstandard2.1/netstandard.dll"
     command = [
         *(DOTNET / "dotnet", *DOTNET.glob("sdk/*/Roslyn/bincore/csc.dll")),
         *("-nologo", "-noconfig", "-nostdlib", "-langversion:9", "-warnaserror", "-optimize", "-debug:portable"),
-        *(f"-target:{'exe' if output.suffix == '.exe' else 'library'}", f"-out:{output}", f"-reference:{standard}"),
+        *(f"-target:{'exe' if output.suffix == '.exe' else 'library'}", f"-out:{output}"),
+        *(f"-reference:{library}" for library in framework),
         *(f"-reference:{output.parent / name}.dll" for name in references),
         *(f"-define:{name}" for name in defines),
         *sorted(sources),
     ]
-    environment = os.environ | {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -46,8 +59,34 @@ def build(folder, defines=()):
     compile_assembly(folder / "Assembly-CSharp.dll", PACKAGE.glob("Samples~/*/*.cs"), in_game, defines)
     tests = folder / "Mockingbird.Tests.exe"
     compile_assembly(tests, HERE.glob("csharp/*.cs"), [library.stem for library in folder.glob("*.dll")])
+    framework = {"name": "Microsoft.NETCore.App", "version": "8.0.0"}
+    tests.with_suffix(".runtimeconfig.json").write_text(json.dumps({"runtimeOptions": {"framework": framework}}))
     return tests
 
 
-def command(runner, method, program):
-    return ["mono", "--debug", runner, method, ROOT, sys.executable, *program]
+def compile_ahead(folder):
+    """The core and its tests as machine code, for Mono to run with its JIT off. Returns the tests' executable."""
+    # Not against netstandard.dll, which would load every library that it forwards to.
+    core, tests = folder / "Mockingbird.Core.dll", folder / "Mockingbird.Tests.exe"
+    compile_assembly(core, PACKAGE.glob("Core/*.cs"), framework=MONO)
+    sources = [HERE / f"csharp/{name}.cs" for name in ("Runner", *CORE_TESTS)]
+    compile_assembly(tests, sources, [core.stem], framework=MONO)
+    libraries = [shutil.copy(library, folder) for library in MONO]
+    compiler = ["env", f"MONO_PATH={folder}", "mono", "--aot=full", core, tests, *libraries]
+    done = subprocess.run(compiler, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return tests
+
+
+def command(runner, method, program, runtime="mono"):
+    """The runtimes that stand in for IL2CPP, `aot` and `wine-native`, launch with the system's own calls."""
+    wine = ["wine", WINE / "dotnet/dotnet.exe"]
+    host = {
+        "mono": ["mono", "--debug"],
+        "aot": ["env", "NATIVE_LAUNCHER=1", f"MONO_PATH={runner.parent}", "mono", "--full-aot"],
+        "dotnet": [DOTNET / "dotnet"],
+        "wine": wine,
+        "wine-native": ["env", "NATIVE_LAUNCHER=1", *wine],
+    }[runtime]
+    python = f"Z:{WINE}/python.exe" if "wine" in host else sys.executable
+    return [*host, runner, method, ROOT, python, *program]

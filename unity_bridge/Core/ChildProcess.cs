@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Concurrent;
 using System.ComponentModel;
-using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Text;
@@ -23,8 +22,8 @@ namespace Mockingbird.Core
 
         static readonly ConcurrentDictionary<ChildProcess, bool> Alive = new ConcurrentDictionary<ChildProcess, bool>();
 
-        readonly Process process;
-        readonly Stream input;
+        readonly IProcess process;
+        readonly Stream input, stdout;
         readonly Frames output;
         readonly Thread drain;
         readonly StringBuilder stderr = new StringBuilder();
@@ -38,8 +37,8 @@ namespace Mockingbird.Core
             this.shouldStop = shouldStop;
             process = launcher.Start(arguments);
             Alive[this] = true;
-            input = process.StandardInput.BaseStream;
-            output = new Frames(process.StandardOutput.BaseStream);
+            (input, stdout) = (process.Input, process.Output);
+            output = new Frames(stdout);
             drain = Background(DrainStderr);
             Background(Guard);
         }
@@ -90,15 +89,15 @@ namespace Mockingbird.Core
 
         public void ThrowIfEnded()
         {
-            // The end of stderr is asked about first, because HasExited allocates.
-            if (!drain.IsAlive && process.HasExited) throw Ending();
+            // The end of stderr is asked about first, because asking the process allocates.
+            if (!drain.IsAlive && process.WaitForExit(0) != null) throw Ending();
         }
 
         public string ReadAllText()
         {
             Allow(10 * 60);
             CloseInput();
-            string text = process.StandardOutput.ReadToEnd();
+            string text = new StreamReader(stdout).ReadToEnd();
             return WaitForExit() == 0 ? text : throw Ending();
         }
 
@@ -108,7 +107,7 @@ namespace Mockingbird.Core
             WaitForExit();
             disposed = true;
             Alive.TryRemove(this, out _);
-            process.StandardOutput.Dispose();
+            stdout.Dispose();
             process.Dispose();
         }
 
@@ -128,9 +127,9 @@ namespace Mockingbird.Core
 
         int? WaitForExit()
         {
-            if (!process.WaitForExit(1000 * SecondsToSave)) Kill();
+            if (process.WaitForExit(1000 * SecondsToSave) == null) Kill();
             drain.Join(1000);
-            return process.WaitForExit(1000) ? process.ExitCode : (int?)null;
+            return process.WaitForExit(1000);
         }
 
         /// <summary>A program blocks for ever on a full pipe that nobody reads.</summary>
@@ -139,7 +138,7 @@ namespace Mockingbird.Core
             var block = new char[1024];
             Quietly(() =>
             {
-                using StreamReader reader = process.StandardError;
+                using var reader = new StreamReader(process.Errors);
                 for (int count; (count = reader.Read(block, 0, block.Length)) > 0;)
                 {
                     lock (stderr) stderr.Append(block, 0, count).Remove(0, Math.Max(stderr.Length - StderrKept, 0));

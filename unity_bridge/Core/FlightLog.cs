@@ -51,7 +51,7 @@ namespace Mockingbird.Core
             string name = $"{time}-{Guid.NewGuid().ToString().Substring(0, 8)}";
             if (byPilot) name += $"{PilotFlights.Mark}{model}";
             Path = System.IO.Path.Combine(Folder, $"{name}.flight");
-            Start();
+            if (HasThreads) Start();
         }
 
         /// <summary>One frame: what the player saw, and the controls applied from then until the next frame.</summary>
@@ -80,8 +80,10 @@ namespace Mockingbird.Core
 
         public override void Stop()
         {
-            if (!Stopping && filling.Frames > 0 && IsKept) full.Enqueue(filling);
+            if (Stopping) return;
+            if (filling.Frames > 0 && IsKept) full.Enqueue(filling);
             base.Stop();
+            if (!HasThreads) Start(); // the whole flight is written now
         }
 
         string Folder => byPilot ? course.PilotFlights : course.Flights;

@@ -1,39 +1,44 @@
 using System;
 using System.Collections.Generic;
-using System.Diagnostics;
+using System.Linq;
 
 namespace Mockingbird.Core
 {
     /// <summary>
-    /// Keeps `serve` running, and asks it about all planes in one request a tick: fill each seat's features, Send,
-    /// and Collect before the next physics step. One request is out at a time. Meanwhile each Send replaces the last,
-    /// so a slow service skips ticks and never falls behind.
+    /// Asks about all planes in one question a tick: fill each seat's features and orders, Send, and Collect before the
+    /// next physics step. Use it from the game's thread only. No call waits.
     /// </summary>
-    public sealed class Flock : Worker
+    public sealed class Flock : IDisposable
     {
-        const int SecondsToAnswer = 5, LooksBeforeDozing = 1000;
-        const double FirstPause = 0.25, LongestPause = 30;
-
-        readonly Launcher launcher;
-        readonly Game game;
-        readonly string modelFolder;
-        readonly Latest<Round> questions = new Latest<Round>(), answers = new Latest<Round>();
-
-        // The game's thread's own. Seats are listed by number, with null where one is free.
-        readonly List<Seat> seats = new List<Seat>();
+        readonly List<Seat> seats = new List<Seat>(); // by number, with null where one is free
+        readonly float[] neutral;
         long lives;
-
-        // The worker's own.
-        readonly Packer packer = new Packer();
-        readonly Dictionary<int, long> knownLives = new Dictionary<int, long>();
-        string trouble; // the code last reported, so that a lasting problem is not reported every tick
-        long? described; // the model that was newest at the last launch
-        bool vouched, misfit; // whether `ready` showed a model of this game, or one of another
 
         /// <summary>The number of a model that has just begun to fly the planes.</summary>
         public event Action<long> ModelChanged;
 
-        public Game Game => game;
+        /// <summary>Why the pilots cannot fly. The flock keeps trying.</summary>
+        public event Action<Problem> Failed;
+
+        /// <summary>A route's gates, from 0, that are too tight for the vehicle, and a sentence about them.</summary>
+        public event Action<Route, int[], string> TooTight;
+
+        public Game Game { get; }
+
+        /// <summary>What pilots keep above when they leave the player's routes.</summary>
+        public Ground Ground { get; set; }
+
+        /// <summary>What seats with a radius keep clear of, besides each other.</summary>
+        public List<Obstacle> Obstacles { get; } = new List<Obstacle>();
+
+        /// <summary>How far from its route a vehicle may go to keep clear. At 0, the pilots' own choice.</summary>
+        public float Room { get; set; }
+
+        /// <summary>Whether to keep each seat's Progress.</summary>
+        public bool CountLaps { get; set; }
+
+        /// <summary>For how many ticks planes hold their controls without an answer. Then they let go.</summary>
+        public int MostTicksHeld { get; set; } = 25;
 
         /// <summary>The model that gave the last answer; null before the first.</summary>
         public long? Model { get; private set; }
@@ -44,17 +49,30 @@ namespace Mockingbird.Core
         /// <summary>Which of those the planes' controls answer. Its distance from Asked is the lag in ticks.</summary>
         public long Answered { get; private set; }
 
-        public Flock(Launcher launcher, Game game, string modelFolder)
+        /// <summary>Whether answers are so late that the controls are those nearest to no input.</summary>
+        public bool HasLetGo => Asked - Answered > MostTicksHeld;
+
+        public bool IsRunning => Source.IsRunning;
+
+        internal IAnswerSource Source { get; }
+
+        /// <summary>Flies with `serve`, which it launches and keeps running.</summary>
+        /// <param name="otherModels">Model folders or .pilot files, for seats whose Orders.Model is above 0.</param>
+        public Flock(Launcher launcher, Game game, string modelFolder, params string[] otherModels)
+            : this(new ServeClient(launcher, game, otherModels.Prepend(modelFolder).ToArray()), game) { }
+
+        internal Flock(IAnswerSource source, Game game)
         {
-            (this.launcher, this.game, this.modelFolder) = (launcher, game, modelFolder);
-            Start();
+            (Source, Game, neutral) = (source, game, game.Controls.Select(control => control.Neutral).ToArray());
+            source.Failed += problem => Failed?.Invoke(problem);
+            source.TooTight += (route, gates, message) => TooTight?.Invoke(route, gates, message);
         }
 
         public Seat Join()
         {
             if (!seats.Contains(null)) seats.Add(null);
             int number = seats.IndexOf(null);
-            return seats[number] = new Seat(number, game);
+            return seats[number] = new Seat(number, Game);
         }
 
         public void Leave(Seat seat)
@@ -64,8 +82,8 @@ namespace Mockingbird.Core
 
         public void Send()
         {
-            int width = game.Features.Count, rowBytes = sizeof(float) * width;
-            Round round = questions.Draft;
+            int width = Game.Features.Count, rowBytes = sizeof(float) * width;
+            Round round = Source.Question;
             round.Reserve(seats.Count, width);
             (round.Count, round.WantsMeans) = (0, false);
             foreach (Seat seat in seats)
@@ -74,115 +92,54 @@ namespace Mockingbird.Core
                 if (seat.Life == 0) seat.Life = ++lives;
                 Buffer.BlockCopy(seat.Features, 0, round.Numbers, rowBytes * round.Count, rowBytes);
                 ref Round.Row row = ref round.Rows[round.Count++];
-                (row.Number, row.Life) = (seat.Number, seat.Life);
+                (row.Number, row.Life, row.Orders) = (seat.Number, seat.Life, seat.Orders);
                 row.Obedience = seat.Obedience >= 1 ? seat.Obedience : 0;
                 round.WantsMeans |= seat.Smooth;
             }
             if (round.Count == 0) return;
-            round.Id = ++Asked;
-            questions.Publish();
+            (round.Id, round.Ground, round.Room, round.WantsProgress) = (++Asked, Ground, Room, CountLaps);
+            round.Obstacles.Clear();
+            foreach (Obstacle obstacle in Obstacles) round.Obstacles.Add(obstacle); // AddRange allocates on Mono
+            Source.Ask();
         }
 
         /// <summary>Gives the seats the newest answer, if one has come, and raises events.</summary>
         public void Collect()
         {
             Poll();
-            if (!answers.TryTake(out Round round)) return;
-            int width = game.Controls.Count;
-            for (int index = 0; index < round.Count; index++)
+            if (Source.TryTake(out Round answer)) Apply(answer);
+            if (!HasLetGo) return;
+            foreach (Seat seat in seats)
             {
-                ref Round.Row row = ref round.Rows[index];
+                if (seat != null) neutral.CopyTo(seat.Controls, 0);
+            }
+        }
+
+        /// <summary>Raises the events that are waiting.</summary>
+        public void Poll() => Source.Poll();
+
+        /// <summary>Returns at once.</summary>
+        public void Stop() => Source.Stop();
+
+        public void Dispose() => Stop();
+
+        void Apply(Round answer)
+        {
+            int width = Game.Controls.Count;
+            for (int index = 0; index < answer.Count; index++)
+            {
+                ref Round.Row row = ref answer.Rows[index];
                 Seat seat = seats[row.Number];
                 if (seat == null || seat.Life != row.Life) continue;
-                Array.Copy(round.Numbers, index * width, seat.Controls, 0, width);
-                if (!(seat.Smooth && round.WantsMeans)) game.Decode(row.Action, seat.Controls);
+                Array.Copy(answer.Numbers, index * width, seat.Controls, 0, width);
+                if (!(seat.Smooth && answer.WantsMeans)) Game.Decode(row.Action, seat.Controls);
+                if (answer.WantsProgress) seat.Advance(row.Progress, answer.Restarts);
                 seat.HasControls = true;
             }
-            Answered = round.Id;
-            if (Model == round.Model) return;
-            Model = round.Model;
-            ModelChanged?.Invoke(round.Model);
-        }
-
-        private protected override void Work()
-        {
-            for (double pause = FirstPause; !Stopping; pause = Math.Min(2 * pause, LongestPause))
-            {
-                var clock = Stopwatch.StartNew();
-                Problem ending = Attempt(Serve);
-                if (Stopping) return;
-                if (ending == null) continue;
-                if (ending.Code != trouble) Trouble(ending);
-                if (clock.Elapsed.TotalSeconds > LongestPause) pause = FirstPause;
-                for (clock.Restart(); !Stopping && clock.Elapsed.TotalSeconds < pause;) Rest();
-            }
-        }
-
-        void Serve()
-        {
-            using var child = new ChildProcess(launcher, new[] { "serve", "--model", modelFolder }, () => Stopping);
-            Value ready = child.AwaitReady();
-            if (!ready["model"].IsNil) described = (long)ready["model"].Number;
-            vouched = !ready["model"].IsNil && game.Fits(ready);
-            misfit = !ready["model"].IsNil && !vouched;
-            knownLives.Clear();
-            // It looks for questions instead of being woken. On a busy machine, a thread that is woken takes the core
-            // from the one that woke it, and the game's thread would stand still for the whole round trip.
-            for (int idleLooks = 0; !Stopping; child.ThrowIfEnded())
-            {
-                bool asked = questions.TryTake(out Round question);
-                idleLooks = asked ? 0 : idleLooks + 1;
-                if (!asked) Rest(milliseconds: idleLooks < LooksBeforeDozing ? 1 : 20);
-                else if (!Ask(child, question)) return;
-            }
-        }
-
-        /// <summary>False if the program must be launched again.</summary>
-        bool Ask(ChildProcess child, Round question)
-        {
-            // A reset is any life that the service has not answered for, so dropping a question cannot lose one.
-            Span<Round.Row> rows = question.Rows.AsSpan(0, question.Count);
-            foreach (ref Round.Row row in rows)
-                row.Reset = !knownLives.TryGetValue(row.Number, out long life) || life != row.Life;
-
-            Value reply = child.Ask(question.PackAct(packer, game), SecondsToAnswer);
-            if (reply["type"].Is("error"))
-            {
-                // The program holds to its first model's names. A new launch describes the model that has come since.
-                if (reply["code"].Is("wrong_game")) return false;
-                if (misfit) WrongGame();
-                else if (trouble == null || !reply["code"].Is(trouble)) Trouble(Problem.From(reply));
-            }
-            else if (!vouched && reply["model"].Number != described)
-            {
-                // Only `ready` names a model's features, and this one has come since.
-                described = (long)reply["model"].Number;
-                return false;
-            }
-            else if (!misfit && answers.Draft.ReadActions(reply, question, game))
-            {
-                foreach (ref Round.Row row in rows) knownLives[row.Number] = row.Life;
-                trouble = null;
-                answers.Publish();
-            }
-            else
-            {
-                WrongGame();
-            }
-            return true;
-        }
-
-        void WrongGame()
-        {
-            if (trouble == "wrong_game") return;
-            Trouble(new Problem("wrong_game", "These pilots were trained for another game. Record and train again.",
-                $"The model in {modelFolder} has other features or controls than this course."));
-        }
-
-        void Trouble(Problem problem)
-        {
-            trouble = problem.Code;
-            Report(problem);
+            Answered = answer.Id;
+            if (Model == answer.Model) return;
+            Model = answer.Model;
+            ModelChanged?.Invoke(answer.Model);
         }
     }
 }

@@ -36,6 +36,9 @@ namespace Mockingbird.Core
 
         public bool IsAnalogue => values.Length == 0;
 
+        /// <summary>Its value that is nearest to no input.</summary>
+        internal float Neutral => IsAnalogue ? Math.Clamp(0, low, high) : values.OrderBy(Math.Abs).First();
+
         internal Control Copy() => IsAnalogue ? Analogue(name, low, high) : new Control(name, values.ToArray());
 
         internal bool SameAs(Control other) =>
@@ -145,7 +148,7 @@ namespace Mockingbird.Core
         internal bool Fits(Value ready)
         {
             IEnumerable<float> branches = Controls.Where(c => !c.IsAnalogue).Select(c => (float)c.values.Length);
-            if (ready["features"].Number != Features.Count || !branches.SequenceEqual(Numbers(ready["branches"])))
+            if (ready["features"].Number != Features.Count || !branches.SequenceEqual(ready["branches"].Numbers()))
                 return false;
             if (ready["game"].IsNil) return true;
             var (features, controls) = (new List<string>(), new List<Control>());
@@ -154,17 +157,10 @@ namespace Mockingbird.Core
             {
                 string name = control["name"].Text;
                 controls.Add(control["values"].Count > 0
-                    ? new Control(name, Numbers(control["values"]))
+                    ? new Control(name, control["values"].Numbers())
                     : Control.Analogue(name, (float)control["low"].Number, (float)control["high"].Number));
             }
             return features.SequenceEqual(Features.Select(f => f.name)) && Same(controls, Controls);
-        }
-
-        static float[] Numbers(Value list)
-        {
-            var numbers = new List<float>();
-            foreach (Value number in list) numbers.Add((float)number.Number);
-            return numbers.ToArray();
         }
 
         static bool AreFlightControls(IReadOnlyList<Control> controls) => Same(controls, FlightControls);

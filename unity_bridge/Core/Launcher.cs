@@ -1,10 +1,9 @@
 using System;
 using System.Collections.Generic;
 using System.ComponentModel;
-using System.Diagnostics;
 using System.IO;
 using System.Linq;
-using System.Text;
+using System.Runtime.InteropServices;
 using System.Text.RegularExpressions;
 
 namespace Mockingbird.Core
@@ -14,7 +13,19 @@ namespace Mockingbird.Core
     {
         public static readonly bool OnWindows = Path.DirectorySeparatorChar == '\\';
 
-        // On Windows, two children started at once can inherit each other's pipes, which then never close.
+        internal static readonly bool OnMac = RuntimeInformation.IsOSPlatform(OSPlatform.OSX);
+
+        /// <summary>How this platform starts a program with its arguments. Null if it cannot.</summary>
+        internal static Func<string, string[], IProcess> Spawn { get; set; }
+#if UNITY_5_3_OR_NEWER && !UNITY_EDITOR && !UNITY_STANDALONE && !UNITY_SERVER
+            = null;
+#elif ENABLE_IL2CPP && !UNITY_EDITOR // where Process.Start is a stub
+            = SpawnNatively;
+#else
+            = (program, arguments) => new ManagedProcess(program, arguments);
+#endif
+
+        // Two children started at once can inherit each other's pipes, which then never close.
         static readonly object OneAtATime = new object();
 
         readonly Func<string> locate;
@@ -26,6 +37,9 @@ namespace Mockingbird.Core
         /// <param name="locate">Gives the program's path or throws a Problem. It runs off the game's thread.</param>
         public Launcher(Func<string> locate, params string[] firstArguments) =>
             (this.locate, this.firstArguments) = (locate, firstArguments);
+
+        /// <summary>False on phones, consoles and the web, where a game can record but not train.</summary>
+        public static bool CanLaunch => Spawn != null;
 
         /// <summary>Runs a short command and returns what it printed. This waits, so keep it out of a game.</summary>
         public string Run(params string[] arguments)
@@ -50,54 +64,50 @@ namespace Mockingbird.Core
             return Run("--version").Trim();
         }
 
-        internal Process Start(string[] arguments)
+        internal static IProcess SpawnNatively(string program, string[] arguments) =>
+            OnWindows ? new WindowsProcess(program, arguments) : (IProcess)new PosixProcess(program, arguments);
+
+        internal IProcess Start(string[] arguments)
         {
-#if ENABLE_IL2CPP && !UNITY_EDITOR
-            throw new Problem("needs_mono", "AI pilots are not available in this version of the game.",
-                "IL2CPP cannot start a process. Build with the Mono scripting backend.");
-#else
-            string program = locate();
-            var info = new ProcessStartInfo(program, CommandLine(firstArguments.Concat(arguments), OnWindows))
+            if (!CanLaunch)
             {
-                UseShellExecute = false,
-                CreateNoWindow = true,
-                RedirectStandardInput = true,
-                RedirectStandardOutput = true,
-                RedirectStandardError = true,
-                // With Encoding.UTF8, Mono would write a byte-order mark before the first message.
-                StandardInputEncoding = new UTF8Encoding(false),
-                StandardOutputEncoding = Encoding.UTF8,
-                StandardErrorEncoding = Encoding.UTF8,
-            };
+                throw new Problem("cannot_launch", arguments.FirstOrDefault() == "train"
+                        ? "This device cannot train AI pilots. Your flights are still recorded."
+                        : "AI pilots are not available on this device.",
+                    "Only a game on Windows, macOS or Linux can launch a program.");
+            }
+            string program = locate();
             try
             {
-                return Start(info);
+                return Start(program, firstArguments.Concat(arguments).ToArray());
             }
             catch (Exception error) when (error is Win32Exception || error is NotSupportedException)
             {
+                string details = $"Starting {program}: {error.Message}";
+                if (OnMac && RuntimeInformation.OSArchitecture == Architecture.X64 && File.Exists(program))
+                    throw new Problem("cannot_launch", "AI pilots need a Mac with Apple silicon.", details);
                 throw new Problem("no_program", "The AI program is missing or blocked. Reinstall the game, and " +
-                    "check whether a virus scanner has removed part of it.", $"Starting {program}: {error.Message}");
+                    "check whether a virus scanner has removed part of it.", details);
             }
-#endif
         }
 
-        static Process Start(ProcessStartInfo info)
+        static IProcess Start(string program, string[] arguments)
         {
             try
             {
-                lock (OneAtATime) return Process.Start(info);
+                lock (OneAtATime) return Spawn(program, arguments);
             }
-            catch (Win32Exception) when (!OnWindows && Path.IsPathRooted(info.FileName) && File.Exists(info.FileName))
+            catch (Win32Exception) when (!OnWindows && Path.IsPathRooted(program) && File.Exists(program))
             {
                 // A game that was built or zipped on Windows has lost its run bits.
-                new Launcher("chmod").Run("u+x", info.FileName);
-                lock (OneAtATime) return Process.Start(info);
+                new Launcher("chmod").Run("u+x", program);
+                lock (OneAtATime) return Spawn(program, arguments);
             }
         }
 
         /// <summary>
-        /// Mono ignores ArgumentList. On Windows it passes this line on, and a backslash is special only before a
-        /// quote. Elsewhere it splits the line itself, and a backslash is special before another too.
+        /// By Windows' rules, a backslash is special only before a quote. By those that Mono follows elsewhere, it is
+        /// special before another backslash too.
         /// </summary>
         internal static string CommandLine(IEnumerable<string> arguments, bool windows) => string.Join(" ",
             arguments.Select(argument => '"' + (windows

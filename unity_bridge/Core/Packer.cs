@@ -23,7 +23,23 @@ namespace Mockingbird.Core
             return Map(1 + otherFields).Text("type").Text(type);
         }
 
+        /// <summary>Adds a key to the message, beyond those that were counted ahead.</summary>
+        public Packer Field(string key)
+        {
+            const int tag = Frames.Prefix;
+            if (Buffer[tag] == 0x8f) // the shortest form is full, so make room for two bytes of count
+            {
+                Take(2);
+                Array.Copy(Buffer, tag + 1, Buffer, tag + 3, Length - tag - 3);
+                (Buffer[tag], Buffer[tag + 1], Buffer[tag + 2]) = (0xde, 0, 15);
+            }
+            Buffer[Buffer[tag] == 0xde ? tag + 2 : tag]++;
+            return Text(key);
+        }
+
         public Packer Nil() => Tagged(0xc0);
+
+        public Packer Flag(bool on) => Tagged(on ? 0xc3 : 0xc2);
 
         public Packer Map(int count) => count < 16 ? Tagged(0x80 | count) : Sized(0xde, count, 2);
 
@@ -50,9 +66,12 @@ namespace Mockingbird.Core
 
         public Packer Bytes(ReadOnlySpan<byte> bytes)
         {
-            bytes.CopyTo(Sized(0xc4, bytes.Length, 1).Take(bytes.Length));
+            bytes.CopyTo(Bin(bytes.Length));
             return this;
         }
+
+        /// <summary>Room for a bin, to be filled before anything else is packed.</summary>
+        public Span<byte> Bin(int size) => Sized(0xc4, size, 1).Take(size);
 
         /// <summary>As little-endian float32, which is how every platform of Unity's holds them.</summary>
         public Packer Floats(ReadOnlySpan<float> numbers) => Bytes(MemoryMarshal.AsBytes(numbers));

@@ -1,17 +1,18 @@
-using System.Numerics;
-
 namespace Mockingbird.Core
 {
     /// <summary>One plane's place in a Flock.</summary>
     public sealed class Seat
     {
-        static readonly int[] LanesAcross = { 0, 1, -1, 2, -2 };
-        const int LanesUp = 4;
+        /// <summary>They hold until you change them. All but Model are for vehicle games.</summary>
+        public Orders Orders = Orders.None;
+
+        float lapsBeforeRestart;
+        long restarts;
 
         /// <summary>Fill these before each Flock.Send.</summary>
         public float[] Features { get; }
 
-        /// <summary>What the pilot last chose. They are held until a newer reply comes.</summary>
+        /// <summary>What the pilot last chose. They are held until a newer reply comes, or is overdue.</summary>
         public float[] Controls { get; }
 
         /// <summary>False from spawning until the first reply.</summary>
@@ -25,6 +26,9 @@ namespace Mockingbird.Core
         /// <summary>Whether Controls is the mean of what the pilot might do, rather than the action drawn.</summary>
         public bool Smooth { get; set; }
 
+        /// <summary>The laps done since it spawned, with the fraction, while the flock counts laps.</summary>
+        public float Progress { get; private set; }
+
         internal int Number { get; }
 
         /// <summary>0 until the flock gives it a number that no other life has had.</summary>
@@ -36,20 +40,13 @@ namespace Mockingbird.Core
         /// <summary>
         /// Call when the plane respawns. Its pilot forgets its route, and replies on their way are ignored.
         /// </summary>
-        public void Reset() => (Life, HasControls) = (0, false);
+        public void Reset() => (Life, HasControls, Progress, lapsBeforeRestart) = (0, false, 0, 0);
 
-        /// <summary>
-        /// From the player's line to this seat's lane. Pilots hold that line so closely that they fly in single file.
-        /// Take this off the position that goes into Features, and the pilot holds its lane instead. The first seat's
-        /// is the line itself, and none is below it, where the ground may be.
-        /// </summary>
-        /// <param name="velocity">In the world's axes. Lanes turn with the plane's path.</param>
-        public Vector3 Lane(Vector3 velocity, float spacing)
+        /// <summary>A source that restarts counts from 0 again, but the race goes on.</summary>
+        internal void Advance(float laps, long restarts)
         {
-            if (spacing == 0) return default;
-            int across = LanesAcross[Number % LanesAcross.Length], up = Number / LanesAcross.Length % LanesUp;
-            float sideways = across * spacing / (velocity.Length() + 1e-6f);
-            return new Vector3(sideways * velocity.Z, up * spacing, -sideways * velocity.X);
+            if (restarts != this.restarts) (lapsBeforeRestart, this.restarts) = (Progress, restarts);
+            Progress = lapsBeforeRestart + laps;
         }
     }
 }

@@ -96,6 +96,14 @@ namespace Mockingbird.Core
             return true;
         }
 
+        /// <summary>A list of numbers. Unlike the rest, this allocates.</summary>
+        public float[] Numbers()
+        {
+            var (numbers, index) = (new float[Count], 0);
+            foreach (Value number in this) numbers[index++] = (float)number.Number;
+            return numbers;
+        }
+
         public Items GetEnumerator() => new Items(rest, Count);
 
         public ref struct Items

@@ -15,6 +15,14 @@ namespace Mockingbird.Core
     {
         static readonly ConcurrentDictionary<Worker, Thread> Alive = new ConcurrentDictionary<Worker, Thread>();
 
+        /// <summary>False on the web, where a worker does all of its work in the call that starts it.</summary>
+        private protected static readonly bool HasThreads =
+#if UNITY_WEBGL && !UNITY_EDITOR
+            false;
+#else
+            true;
+#endif
+
         readonly ConcurrentQueue<Action> news = new ConcurrentQueue<Action>();
         readonly AutoResetEvent bell = new AutoResetEvent(false);
         volatile bool stopping;
@@ -71,13 +79,19 @@ namespace Mockingbird.Core
         private protected void Start(bool afterThoseStopping = false)
         {
             Thread[] ending = Alive.Where(each => each.Key.Stopping).Select(each => each.Value).ToArray();
-            var thread = new Thread(() =>
+            void Run()
             {
                 if (afterThoseStopping) Join(ending, seconds: 10);
                 if (Attempt(Work) is Problem problem) Report(problem);
                 Tell(() => IsRunning = false);
                 Alive.TryRemove(this, out _);
-            });
+            }
+            if (!HasThreads)
+            {
+                Run();
+                return;
+            }
+            var thread = new Thread(Run);
             (thread.Name, thread.IsBackground) = ($"Mockingbird {GetType().Name}", true);
             Alive[this] = thread;
             thread.Start();

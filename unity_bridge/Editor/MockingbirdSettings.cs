@@ -11,6 +11,7 @@ namespace Mockingbird.Editor
     {
         public string program = "";
         public bool shipWithGame = true;
+        public bool shipOnWindows = true, shipOnMacOS = true, shipOnLinux = true;
         public string windows = "", macOS = "", linux = "";
 
         internal static string Cache => Path.GetFullPath("Library/Mockingbird");
@@ -29,6 +30,9 @@ namespace Mockingbird.Editor
             string own = platform switch { Platform.Windows => windows, Platform.MacOS => macOS, _ => linux };
             return string.IsNullOrWhiteSpace(own) ? program : own;
         }
+
+        internal bool ShipsOn(Platform platform) => shipWithGame &&
+            platform switch { Platform.Windows => shipOnWindows, Platform.MacOS => shipOnMacOS, _ => shipOnLinux };
 
         public void Store() => Save(saveAsText: true);
 

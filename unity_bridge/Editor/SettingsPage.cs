@@ -23,18 +23,26 @@ namespace Mockingbird.Editor
                 EditorGUILayout.HelpBox(lastCheck.verdict, lastCheck.works ? MessageType.Info : MessageType.Error);
 
             EditorGUILayout.Space();
-            bool ship = EditorGUILayout.Toggle(
-                new GUIContent("Ship With Game", "Off: builds can record, but cannot train or fly."),
-                settings.shipWithGame);
-            if (ship != settings.shipWithGame)
-            {
-                settings.shipWithGame = ship;
-                settings.Store();
-            }
+            ShipToggle(ref settings.shipWithGame, "Ship With Game");
+            if (!settings.shipWithGame) return;
+            Target(ref settings.shipOnWindows, ref settings.windows, "Windows");
+            Target(ref settings.shipOnMacOS, ref settings.macOS, "macOS");
+            Target(ref settings.shipOnLinux, ref settings.linux, "Linux");
+        }
+
+        static void Target(ref bool ship, ref string program, string platform)
+        {
             const string tip = "The frozen build, or its archive, for this platform. If empty, the program above.";
-            PathField(ref settings.windows, "Windows Builds", tip);
-            PathField(ref settings.macOS, "macOS Builds", tip);
-            PathField(ref settings.linux, "Linux Builds", tip);
+            ShipToggle(ref ship, $"Ship On {platform}");
+            if (ship) PathField(ref program, $"{platform} Builds", tip);
+        }
+
+        static void ShipToggle(ref bool setting, string label)
+        {
+            var content = new GUIContent(label, "Off: builds can record, but cannot train or fly.");
+            if (EditorGUILayout.Toggle(content, setting) == setting) return;
+            setting = !setting;
+            MockingbirdSettings.instance.Store();
         }
 
         static void PathField(ref string setting, string label, string tooltip)

@@ -4,6 +4,9 @@ using System.IO;
 using Mockingbird.Core;
 using UnityEngine;
 using UnityEngine.Events;
+using Numerics = System.Numerics;
+
+[assembly: System.Runtime.CompilerServices.InternalsVisibleTo("Mockingbird.Tests")]
 
 namespace Mockingbird
 {
@@ -40,6 +43,7 @@ namespace Mockingbird
                 yield return PhysicsStep;
                 try
                 {
+                    MotionTracker.AfterTick();
                     action();
                 }
                 catch (Exception error) // from the game's own code; it would end the coroutine for good
@@ -55,5 +59,9 @@ namespace Mockingbird
             Debug.LogWarning($"Mockingbird: {problem}", source);
             onError.Invoke(problem.Message);
         }
+
+        internal static Numerics.Vector3 Plain(this Vector3 v) => new Numerics.Vector3(v.x, v.y, v.z);
+
+        internal static Numerics.Quaternion Plain(this Quaternion q) => new Numerics.Quaternion(q.x, q.y, q.z, q.w);
     }
 }

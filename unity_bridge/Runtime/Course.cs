@@ -22,8 +22,8 @@ namespace Mockingbird
         [Tooltip("Change this after you edit the level. Older laps then teach physics, but no routes.")]
         public string revision = "";
 
-        [Tooltip("On: planes implement IPlane, and pilots learn to recover. " +
-                 "Off: agents implement IAgent, with the features and controls listed below.")]
+        [Tooltip("On: vehicles of any kind, which implement IPlane or IVehicle, and whose pilots learn to recover. " +
+                 "Off: agents implement IAgent, with only the features listed below.")]
         public bool flightGame = true;
 
         [Tooltip("The middle of the course, in world space. Move it only to follow a floating origin.")]
@@ -38,15 +38,15 @@ namespace Mockingbird
         [Tooltip("Roughly a plane's fastest spin, in radians a second.")]
         public float spinScale = 3;
 
-        [Tooltip("The game's name in its recordings and its game file. Unused while no features are listed.")]
+        [Tooltip("The game's name in its recordings and its game file. Unused while nothing is listed.")]
         public string gameName = "my-game";
 
         [Tooltip("What IFeatures.Observe writes, in order. In a flight game these are optional, and follow the 25. " +
                  "Low, high and bins matter only to practice with a table.")]
         public Feature[] features = Array.Empty<Feature>();
 
-        [Tooltip("Not for flight games: each control, with the values that a pilot may give it. " +
-                 "One with no values is analogue, from low to high.")]
+        [Tooltip("Each control, with the values that a pilot may give it. One with no values is analogue, from low " +
+                 "to high. Leave this empty for IPlane's four.")]
         public Control[] controls = Array.Empty<Control>();
 
         CourseFolder folder;
@@ -64,9 +64,9 @@ namespace Mockingbird
                 (folderFor, folder) = ((courseName, revision), null);
                 try
                 {
-                    Game game = flightGame
-                        ? Game.Flight(new Scale(distanceScale, speedScale, spinScale), gameName, features)
-                        : new Game(gameName, features, controls);
+                    Game game = !flightGame ? new Game(gameName, features, controls)
+                        : controls.Length == 0 ? Game.Flight(Scale, gameName, features)
+                        : Game.Vehicle(Scale, gameName, controls, features);
                     string title = string.IsNullOrEmpty(courseName) ? gameObject.scene.name : courseName;
                     folder = new CourseFolder(
                         Path.Combine(Application.persistentDataPath, "Mockingbird"),
@@ -80,13 +80,18 @@ namespace Mockingbird
             }
         }
 
+        Scale Scale => new Scale(distanceScale, speedScale, spinScale);
+
         /// <summary>Takes the name, features and controls of a game, such as GameFile.Read gives.</summary>
         public void Adopt(Game game)
         {
-            (gameName, flightGame, folderFor) = (game.Name, game.IsFlight, null);
+            (gameName, flightGame, folderFor) = (game.Name, game.IsVehicle, null);
             features = game.Features.Skip(flightGame ? FlightFeatures.Count : 0).ToArray();
-            controls = flightGame ? Array.Empty<Control>() : game.Controls.ToArray();
+            controls = game.IsFlight ? Array.Empty<Control>() : game.Controls.ToArray();
         }
+
+        /// <summary>A place in the world, as pilots are told it.</summary>
+        internal System.Numerics.Vector3 Place(Vector3 position) => (position - centre).Plain();
 
         /// <summary>The course that a component was given, or else the scene's.</summary>
         internal static Course Or(Course given) =>
@@ -99,9 +104,13 @@ namespace Mockingbird
         {
             Game game = Folder.Game;
             if (game.Scale == null) return Script<IAgent>(component);
-            if (Script<IPlane>(component) is not IPlane plane) return null;
-            if (game.Features.Count == FlightFeatures.Count) return new PlaneAgent(plane, null, this);
-            return Script<IFeatures>(component) is IFeatures own ? new PlaneAgent(plane, own, this) : null;
+            IVehicle vehicle = !game.IsFlight || component.TryGetComponent(out IVehicle _) ? Script<IVehicle>(component)
+                : Script<IPlane>(component) is IPlane plane ? new PlaneControls(plane)
+                : null;
+            bool hasOwn = game.Features.Count > FlightFeatures.Count;
+            IFeatures own = vehicle != null && hasOwn ? Script<IFeatures>(component) : null;
+            if (vehicle == null || (hasOwn && own == null)) return null;
+            return new VehicleAgent(MotionTracker.Of(component), vehicle, own, this);
         }
 
         static T Script<T>(Component beside) where T : class

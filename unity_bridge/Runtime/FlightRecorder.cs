@@ -32,6 +32,7 @@ namespace Mockingbird
         public void StartRecording()
         {
             EndFlight(crashed: false);
+            MotionTracker.Jumped(this);
             (IsRecording, decided) = (true, true);
         }
 

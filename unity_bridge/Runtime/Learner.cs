@@ -22,14 +22,20 @@ namespace Mockingbird
         public void Reward(float amount) => practice?.Reward(row, amount);
 
         /// <summary>The agent died. Respawn it in the same step.</summary>
-        public void EndLife() => practice?.EndLife(row, died: true);
+        public void EndLife() => End(died: true);
 
         /// <summary>
         /// The life ended through no fault of the agent's, as by a time limit. Respawn it in the same step.
         /// </summary>
-        public void CutOff() => practice?.EndLife(row, died: false);
+        public void CutOff() => End(died: false);
 
         internal void Join(Practice practice, int row) => (this.practice, this.row) = (practice, row);
+
+        void End(bool died)
+        {
+            practice?.EndLife(row, died);
+            MotionTracker.Jumped(this);
+        }
 
         void OnEnable() => Enabled.Add(this);
 

@@ -1,12 +1,13 @@
 using System.Collections.Generic;
 using Mockingbird.Core;
 using UnityEngine;
+using UnityEngine.Events;
 
 namespace Mockingbird
 {
     public enum ControlStyle { Dithered, Smooth }
 
-    /// <summary>Flies the plane or agent that it sits on, with the answers of its course's PilotService.</summary>
+    /// <summary>Flies the vehicle or agent that it sits on, with the answers of its course's PilotService.</summary>
     [AddComponentMenu("Mockingbird/Pilot"), DisallowMultipleComponent]
     public sealed class Pilot : MonoBehaviour
     {
@@ -24,12 +25,37 @@ namespace Mockingbird
                  "Smooth: the mean of what the pilot might do, like holding a stick.")]
         public ControlStyle controls;
 
+        [Tooltip("Whose pilot flies: 0 for the Pilot Service's source, 1 for the first of its Other Pilots...")]
+        public int model;
+
+        [Tooltip("Gates to fly through. If empty, the player's own route.")]
+        public PilotRoute route;
+
+        [Tooltip("A multiple of the player's speed: the difficulty. It may change each tick."), Range(0.25f, 2)]
+        public float pace = 1;
+
+        [Tooltip("How much this pilot has a line and small mistakes of its own."), Range(0, 1)]
+        public float variety;
+
+        [Tooltip("Something to go to, in place of the route.")]
+        public Transform target;
+
+        [Tooltip("How far behind the target to stay. At 0, fly through it.")]
+        public float distance;
+
+        [Tooltip("The vehicle's size, for keeping clear. At 0, it is measured from its colliders.")]
+        public float radius;
+
+        [Tooltip("How many laps it has just completed. Turn on the Pilot Service's Count Laps.")]
+        public UnityEvent<int> onLap = new UnityEvent<int>();
+
         Flock flock;
         Seat seat;
         IAgent agent;
         Tape tape;
         long? taped; // the model whose flight is on the tape
-        bool takenOver, wrecked;
+        int laps;
+        bool takenOver, wrecked, miscounted;
 
         /// <summary>
         /// Whether the plane is the pilot's. While it is, your input code should leave the controls alone.
@@ -41,13 +67,17 @@ namespace Mockingbird
         /// </summary>
         public bool HasControls => seat != null && seat.HasControls;
 
+        /// <summary>Laps since it spawned or was handed back, with the fraction. Sort by it for places.</summary>
+        public float Progress => seat?.Progress ?? 0;
+
         /// <summary>
         /// Call after moving the plane to a spawn point, so that the pilot chooses a route from there.
         /// </summary>
         public void Respawned()
         {
             EndFlight(crashed: false);
-            wrecked = false;
+            MotionTracker.Jumped(this);
+            (wrecked, laps) = (false, 0);
             seat?.Reset();
         }
 
@@ -69,7 +99,7 @@ namespace Mockingbird
 
         public void HandBack() => takenOver = false;
 
-        internal void Observe(Course served, Flock serving, float laneSpacing)
+        internal void Observe(PilotService service, Course served, Flock serving)
         {
             if (takenOver || Course.Or(course) != served) return;
             tape?.FinishFrame();
@@ -77,38 +107,60 @@ namespace Mockingbird
             {
                 LeaveSeat();
                 (flock, agent) = (serving, served.AgentBeside(this));
-                if (agent != null) seat = flock.Join();
             }
-            if (seat == null) return;
+            if (agent == null || !VehicleAgent.CanObserve(agent) || !HasModel(service))
+            {
+                LeaveSeat();
+                return;
+            }
+            seat ??= flock.Join();
             (seat.Obedience, seat.Smooth) = (obedience, controls == ControlStyle.Smooth);
-            if (agent is PlaneAgent plane) plane.ObserveInLane(seat, laneSpacing);
-            else agent.Observe(seat.Features);
+            seat.Orders = new Orders
+            {
+                Model = model, Pace = pace, Variety = variety, Distance = distance,
+                Route = route == null ? null : route.On(served),
+                Target = target == null ? (Target?)null : Locate(MotionTracker.Of(target).State, served),
+                Radius = service.keepClear ? MotionTracker.Of(this).Radius(radius) : 0,
+            };
+            agent.Observe(seat.Features);
         }
 
         /// <param name="flights">Null while no flight should be recorded.</param>
         internal void Steer(Flock serving, PilotFlights flights)
         {
             if (flock != serving || !HasControls) return;
-            bool worthKeeping = flights != null && !wrecked && !Training.AnyUnderWay &&
-                                !(TryGetComponent(out FlightRecorder recorder) && recorder.IsRecording);
-            if (!worthKeeping || taped != flock.Model || tape?.Log.IsOpen == false) EndFlight(crashed: false);
-            if (worthKeeping && tape == null && flights.TryOpen(flock.Model.Value, Time.fixedDeltaTime) is { } log)
+            bool recorded = flights != null && IsWorthRecording();
+            if (!recorded || taped != flock.Model || tape?.Log.IsOpen == false) EndFlight(crashed: false);
+            if (recorded && tape == null && flights.TryOpen(flock.Model.Value, Time.fixedDeltaTime) is { } log)
                 (tape, taped) = (new Tape(log, agent, flock.Game), flock.Model);
             tape?.BeginFrame(human: false);
             agent.SetControls(seat.Controls);
+            if (Progress >= laps + 1) onLap.Invoke(++laps);
         }
 
-        /// <summary>Lets go of a flock that is about to stop.</summary>
-        internal void Leave(Flock stopping)
+        internal void Leave(Flock left)
         {
-            if (flock == stopping) LeaveSeat();
+            if (flock != left) return;
+            LeaveSeat();
+            flock = null;
         }
 
-        void EndFlight(bool crashed)
+        /// <summary>Training takes a crash as a fault of the player's route, so it must have no other cause.</summary>
+        bool IsWorthRecording() =>
+            seat.Orders is { Model: 0, Route: null, Target: null, Pace: <= 1 } &&
+            !wrecked && !flock.HasLetGo && !Training.AnyUnderWay &&
+            !(TryGetComponent(out FlightRecorder recorder) && recorder.IsRecording);
+
+        bool HasModel(PilotService service)
         {
-            tape?.End(crashed);
-            tape = null;
+            bool wrong = model < 0 || model > service.otherPilots.Length;
+            if (wrong && !miscounted)
+                Debug.LogError($"Mockingbird: Model {model} is not among the Pilot Service's Other Pilots.", this);
+            return !(miscounted = wrong);
         }
+
+        static Target Locate(in PlaneState state, Course served) =>
+            new Target(served.Place(state.Position), state.Velocity.Plain());
 
         void Start()
         {
@@ -122,14 +174,20 @@ namespace Mockingbird
         void OnDisable()
         {
             Enabled.Remove(this);
-            LeaveSeat();
+            Leave(flock);
         }
 
         void LeaveSeat()
         {
             EndFlight(crashed: false);
             if (seat != null) flock.Leave(seat);
-            (flock, seat) = (null, null);
+            (seat, laps) = (null, 0);
+        }
+
+        void EndFlight(bool crashed)
+        {
+            tape?.End(crashed);
+            tape = null;
         }
     }
 }

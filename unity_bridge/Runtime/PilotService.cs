@@ -1,4 +1,6 @@
+using System;
 using System.IO;
+using System.Linq;
 using Mockingbird.Core;
 using UnityEngine;
 using UnityEngine.Events;
@@ -19,9 +21,18 @@ namespace Mockingbird
         [Tooltip("For shipped pilots: their model folder, inside StreamingAssets.")]
         public string shippedFolder = "Pilots";
 
-        [Tooltip("At 0 all planes fly the player's line, in single file. Above 0 each gets a lane, this far from " +
-                 "the next: up to 2 lanes to each side and 3 above. Try a wingspan or more.")]
-        public float laneSpacing;
+        [Tooltip("More people's pilots, for a Pilot's Model to choose: model folders or .pilot files, " +
+                 "inside StreamingAssets or by their full paths.")]
+        public string[] otherPilots = Array.Empty<string>();
+
+        [Tooltip("Pilots keep clear of each other and of each Pilot Obstacle, and pass the slower ones.")]
+        public bool keepClear;
+
+        [Tooltip("How far from its route a vehicle may go to keep clear, unless the route says. At 0, pilots choose.")]
+        public float room;
+
+        [Tooltip("Keep each Pilot's Progress, and raise its onLap.")]
+        public bool countLaps;
 
         [Tooltip("Keep a few of the trained pilots' own flights, from which the next training learns the physics.")]
         public bool recordPilots = true;
@@ -32,9 +43,12 @@ namespace Mockingbird
         [Tooltip("Why the pilots cannot fly, in a sentence for the player. The service keeps trying.")]
         public UnityEvent<string> onError = new UnityEvent<string>();
 
+        const float SecondsHeld = 0.5f; // longer than the slowest frame that Unity allows by default
+
         Course course;
         CourseFolder folder;
         (PilotSource, string) serving;
+        string[] others = Array.Empty<string>();
         Flock flock;
         PilotFlights flights;
         float tick;
@@ -64,7 +78,7 @@ namespace Mockingbird
 
         void FixedUpdate()
         {
-            if (folder != course.Folder || serving != (source, shippedFolder)) Serve();
+            if (folder != course.Folder || serving != (source, shippedFolder) || OthersChanged()) Serve();
             flock?.Collect();
             // A log has one tick, and slow motion may change it every frame.
             PilotFlights recording = recordPilots && tick == Time.fixedDeltaTime ? flights : null;
@@ -74,10 +88,21 @@ namespace Mockingbird
 
         void Ask()
         {
-            if (flock == null || folder != course.Folder) return;
-            for (int index = 0; index < Pilot.Enabled.Count; index++)
-                Pilot.Enabled[index].Observe(course, flock, laneSpacing);
+            if (flock == null || folder != course.Folder || OthersChanged()) return;
+            for (int index = 0; index < Pilot.Enabled.Count; index++) Pilot.Enabled[index].Observe(this, course, flock);
+            flock.Obstacles.Clear();
+            if (keepClear) PilotObstacle.AddAll(flock.Obstacles, course);
+            flock.Ground = TryGetComponent(out PilotGround ground) && ground.enabled ? ground.On(course) : null;
+            (flock.Room, flock.CountLaps) = (room, countLaps);
+            flock.MostTicksHeld = Math.Max((int)(SecondsHeld / Time.fixedDeltaTime), 2);
             flock.Send();
+        }
+
+        bool OthersChanged()
+        {
+            bool changed = others.Length != otherPilots.Length;
+            for (int at = 0; at < others.Length && !changed; at++) changed = others[at] != otherPilots[at];
+            return changed;
         }
 
         void StopServing()
@@ -90,17 +115,24 @@ namespace Mockingbird
         void Serve()
         {
             StopServing();
-            (folder, serving) = (course.Folder, (source, shippedFolder));
+            (folder, serving, others) = (course.Folder, (source, shippedFolder), otherPilots.ToArray());
             if (folder == null) return;
             if (source == PilotSource.Trained && folder.Game.IsVehicle) flights = new PilotFlights(folder);
             flock = new Flock(Bridge.FindProgram(), folder.Game, source switch
             {
                 PilotSource.Trained => folder.Model,
                 PilotSource.Practised => folder.Practised,
-                _ => Path.Combine(Application.streamingAssetsPath, shippedFolder),
-            });
+                _ => Shipped(shippedFolder),
+            }, others.Select(Shipped).ToArray());
+            flock.TooTight += (route, gates, message) =>
+            {
+                foreach (Pilot pilot in Pilot.Enabled.Where(pilot => pilot.route != null))
+                    pilot.route.Warn(route, gates, message);
+            };
             flock.ModelChanged += model => onModel.Invoke((int)model);
             flock.Failed += problem => Bridge.Report(LastProblem = problem, onError, this);
         }
+
+        static string Shipped(string path) => Path.Combine(Application.streamingAssetsPath, path);
     }
 }

@@ -30,6 +30,9 @@ namespace Mockingbird
 
         Training training;
 
+        /// <summary>False on phones, consoles and the web, where Train only tells onError so.</summary>
+        public static bool CanTrain => Launcher.CanLaunch;
+
         public bool IsTraining => training != null;
 
         /// <summary>The fraction done, from 0 to 1.</summary>

@@ -92,7 +92,11 @@ namespace Mockingbird
                 onStep.Invoke();
                 if (practice != current) return false;
             }
-            for (int row = 0; row < agents.Length; row++) agents[row].Observe(current.Features(row));
+            for (int row = 0; row < agents.Length; row++)
+            {
+                if (learners[row].TryGetComponent(out MotionTracker motion)) motion.Sample(afterFrame: false);
+                agents[row].Observe(current.Features(row));
+            }
             current.Send();
             return true;
         }

@@ -22,6 +22,7 @@ namespace Mockingbird
 
         public void BeginFrame(bool human)
         {
+            if (!VehicleAgent.CanObserve(agent)) return;
             agent.Observe(features);
             (begun, this.human) = (true, human);
         }

@@ -50,6 +50,23 @@ namespace Mockingbird.Tests
             NoErrors();
         }
 
+        /// <summary>For pytest to run in a build with the web's symbols.</summary>
+        public static void RecordTrainAndFlyOnTheWeb()
+        {
+            Course course = FlightCourse(null);
+            FlightRecorder recorder = New<Glider>().gameObject.AddComponent<FlightRecorder>();
+            Frames(120);
+            recorder.Crashed();
+            Check(Directory.GetFiles(course.Folder.Flights).Length == 1, "the flight was left to a thread");
+            PilotTrainer trainer = course.gameObject.AddComponent<PilotTrainer>();
+            trainer.onError.AddListener(Console.WriteLine);
+            trainer.Train();
+            Frames(1);
+            course.gameObject.AddComponent<PilotService>().onError.AddListener(Console.WriteLine);
+            Frames(3);
+            Check(!PilotTrainer.CanTrain && !trainer.IsTraining, "it thinks that it can train");
+        }
+
         [Test] public static void APilotSteersUntilThePlayerTakesOverAndStartsAfreshAfterwards()
         {
             PilotService service = FlightCourse(Mock).gameObject.AddComponent<PilotService>();
@@ -74,8 +91,11 @@ namespace Mockingbird.Tests
         [Test] public static void ComponentsDoNotAllocateInAFrame()
         {
             PilotService service = FlightCourse(Mock).gameObject.AddComponent<PilotService>();
-            service.laneSpacing = 10;
-            for (int count = 0; count < 8; count++) New<Glider>().gameObject.AddComponent<Pilot>();
+            service.keepClear = service.countLaps = true;
+            Physics.Below = _ => new RaycastHit();
+            service.gameObject.AddComponent<PilotGround>();
+            Pilot[] pilots = Enumerable.Range(0, 8).Select(_ => New<Glider>().gameObject.AddComponent<Pilot>()).ToArray();
+            (pilots[0].route, pilots[1].target) = (OrderComponentTests.Gates(0, 10, 20), New<PilotObstacle>().transform);
             New<Glider>().gameObject.AddComponent<FlightRecorder>();
             for (int frame = 0; frame < 20; frame++) AnsweredFrame(service);
             long before = GC.GetAllocatedBytesForCurrentThread();

@@ -16,6 +16,8 @@ namespace Mockingbird.Tests
     {
         static readonly MockingbirdSettings Settings = MockingbirdSettings.instance;
 
+        static byte[] macHeader = { 0xcf, 0xfa, 0xed, 0xfe, 0x0c, 0, 0, 1 };
+
         static string Shell(string script) => new Launcher("sh").Run("-ec", script);
 
         /// <summary>Laid out as a frozen build is. On Linux its executable is echo; elsewhere, only its first bytes.</summary>
@@ -44,6 +46,7 @@ namespace Mockingbird.Tests
             var report = new BuildReport { summary = new BuildSummary { platform = target, outputPath = output } };
             new BuildStep().OnPreprocessBuild(report);
             Directory.CreateDirectory(data);
+            if (data.Contains(".app/")) File.WriteAllBytes($"{Directory.CreateDirectory($"{data}/../../MacOS").FullName}/Sky", macHeader);
             new BuildStep().OnPostprocessBuild(report);
         }
 
@@ -90,12 +93,30 @@ namespace Mockingbird.Tests
             Settings.program = Frozen(Platform.MacOS);
             Mentions("is for MacOS", Refusal(BuildTarget.StandaloneWindows64));
             Mentions("Xcode", Refusal(BuildTarget.StandaloneOSX));
-            Mentions("export", Refusal(BuildTarget.WebGL));
-            PlayerSettings.Backend = ScriptingImplementation.IL2CPP;
-            Mentions("Scripting Backend to Mono", Refusal(BuildTarget.StandaloneOSX));
-            Settings.shipWithGame = false;
+        }
+
+        [Test] public static void ABuildThatNeedsNoProgramNeverFails()
+        {
+            Build(BuildTarget.StandaloneLinux64, "Game.x86_64", "Game_Data");
+            Mentions("no program is chosen", Debug.Warnings.Single());
+            (Settings.program, Settings.shipOnLinux) = ("nowhere", false);
             Build(BuildTarget.WebGL, "web", "web");
-            Equal(0, Directory.GetFileSystemEntries("web").Length);
+            Build(BuildTarget.StandaloneLinux64, "Game.x86_64", "Game_Data");
+            Mentions("turn off shipping", Refusal(BuildTarget.StandaloneWindows64));
+            Settings.shipWithGame = false;
+            Build(BuildTarget.StandaloneWindows64, "Game.exe", "Game_Data");
+            Equal((1, ""), (Debug.Warnings.Count, Shell("find web Game_Data -mindepth 1")));
+        }
+
+        [Test] public static void AMacAppIsFoundWithoutItsEndingAndOneForIntelIsWarnedOf()
+        {
+            Settings.program = Frozen(Platform.MacOS);
+            Build(BuildTarget.StandaloneOSX, "Sky", "Sky.app/Contents/Resources/Data");
+            Shell("test -x Sky.app/Contents/Resources/Data/StreamingAssets/mockingbird-program/mockingbird");
+            NoErrors();
+            macHeader = new byte[] { 0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 2 };
+            Build(BuildTarget.StandaloneOSX, "Sky.app", "Sky.app/Contents/Resources/Data");
+            Mentions("Intel Macs", Debug.Warnings.Single());
         }
 
         [Test] public static void AnArchiveIsUnpackedOnceAndAgainWhenItChanges()

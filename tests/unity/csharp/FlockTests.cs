@@ -2,7 +2,6 @@ using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
-using System.Numerics;
 using Mockingbird.Core;
 using static Mockingbird.Tests.Runner;
 
@@ -10,21 +9,6 @@ namespace Mockingbird.Tests
 {
     static class FlockTests
     {
-        [Test] public static void TwentySeatsGetALaneEachAcrossTheirPathAndNeverBelowIt()
-        {
-            var flock = new Flock(Mock, Flight, "model");
-            Seat[] seats = Enumerable.Range(0, 21).Select(_ => flock.Join()).ToArray();
-            (double, double, double) Lane(Seat seat, Vector3 velocity)
-            {
-                Vector3 lane = seat.Lane(velocity, 10);
-                return (Math.Round(lane.X, 3), Math.Round(lane.Y, 3), Math.Round(lane.Z, 3));
-            }
-            var north = seats.Select(seat => Lane(seat, new Vector3(0, 0, 40))).ToArray();
-            Equal(((0, 0, 0), (10, 0, 0), (-20, 30, 0), 20), (north[0], north[1], north[19], north.Distinct().Count()));
-            Equal((0, 0, -10), Lane(seats[1], new Vector3(40, 0, 0)));
-            Equal((0, 10, 0), Lane(seats[6], Vector3.Zero));
-        }
-
         static readonly Flock Flock = new Flock(Mock, Flight, "model");
         static readonly Seat First = Flock.Join(), Second = Flock.Join();
         static readonly float[] Level = { 1, 0, 0, 0 }, Diving = { 0, -1, -1, 0 };
@@ -79,6 +63,20 @@ namespace Mockingbird.Tests
             File.Delete("hold");
             AwaitAnswer(Flock);
             Same(new[] { "obs=[1, 1] pilots=[0, 1] reset=[]", "obs=[9, 9] pilots=[0, 1] reset=[1]" }, Lines("heard").Skip(1));
+        }
+
+        [Test] public static void PlanesLetGoOfTheirControlsWhileTheServiceHangs()
+        {
+            Tick(53, 53);
+            SendAndHold(53, 53);
+            for (int late = 1; late <= 26; late++, Send(53, 53))
+            {
+                Flock.Collect();
+                Same(Enumerable.Repeat(late <= 25 ? 1f : 0, 4), First.Controls);
+            }
+            File.Delete("hold");
+            AwaitAnswer(Flock);
+            Same(new float[] { 1, 1, 1, 1 }, First.Controls);
         }
 
         [Test] public static void AReplyMeantForAnEarlierLifeOrPlaneIsIgnored()
@@ -161,6 +159,17 @@ namespace Mockingbird.Tests
             }
         }
 
+        [Test] public static void AServiceThatRefusesANewModelsNamesIsLaunchedAgain()
+        {
+            Tick(1, 1);
+            List<Problem> problems = ProblemsOf(Flock);
+            Tell("wrong_game");
+            Until(() => Lines("launches").Length == 3, () => Step(Flock));
+            File.Delete("wrong_game");
+            Until(() => !Flock.HasLetGo, () => Step(Flock));
+            Equal("wrong_game", problems.Single().Code);
+        }
+
         static void Step(Flock flock)
         {
             flock.Send();
@@ -186,6 +195,12 @@ namespace Mockingbird.Tests
         {
             var log = new FlightLog(NewCourse(Flight), 0.02f);
             (Second.Obedience, Second.Smooth) = (4, true);
+            First.Orders = new Orders
+            {
+                Route = OrderTests.Triangle(), Pace = 1.5f, Variety = 1, Target = new Target(), Distance = 9, Radius = 2, Model = 1,
+            };
+            (Flock.Ground, Flock.Room, Flock.CountLaps) = (OrderTests.Hills, 3, true);
+            Flock.Obstacles.Add(new Obstacle());
             for (int tick = 0; tick < 200; tick++) Tick(1, 2);
             for (int frame = 0; frame < 50; frame++) log.Add(First.Features, First.Controls);
             Until(() => File.Exists(log.Path) && new FileInfo(log.Path).Length > 0);

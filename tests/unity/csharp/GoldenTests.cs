@@ -24,8 +24,8 @@ namespace Mockingbird.Tests
             Id = 300, Count = 2, WantsMeans = true, Numbers = Quarters(50),
             Rows = new[]
             {
-                new Round.Row { Number = 0, Obedience = 2.5f },
-                new Round.Row { Number = 200, Obedience = 2.5f, Reset = true },
+                new Round.Row { Number = 0, Obedience = 2.5f, Orders = Orders.None },
+                new Round.Row { Number = 200, Obedience = 2.5f, Orders = Orders.None, Reset = true },
             },
         };
 
@@ -48,7 +48,7 @@ namespace Mockingbird.Tests
 
         [Test] public static void AnActIsPackedIntoTheGoldenBytes()
         {
-            using (FileStream file = File.Create("act")) Frames.Write(file, Question().PackAct(new Packer(), Flight));
+            using (FileStream file = File.Create("act")) Frames.Write(file, Act.Pack(new Packer(), Question(), Flight));
             SameBytes("act.bin", "act");
         }
 
@@ -60,7 +60,7 @@ namespace Mockingbird.Tests
             Problem problem = Problem.From(frames.Read());
             Equal(("no_model", @"No pilot in C:\Users\Zoë."), (problem.Code, problem.Message));
             var answer = new Round();
-            Check(answer.ReadActions(frames.Read(), Question(), Flight), "the actions were refused");
+            Check(Act.Read(frames.Read(), Question(), answer, Flight), "the actions were refused");
             Equal((70000L, 40, 5), (answer.Model, answer.Rows[0].Action, answer.Rows[1].Action));
             Same(Quarters(8), answer.Numbers.Take(8));
             Check(frames.Read().IsNil, "the stream did not end");
@@ -185,7 +185,7 @@ namespace Mockingbird.Tests
                 if (damaged.Length > 0) damaged[random.Next(damaged.Length)] = (byte)random.Next(256);
                 try
                 {
-                    if (new Round().ReadActions(new Value(damaged), Question(), Flight)) answered++;
+                    if (Act.Read(new Value(damaged), Question(), new Round(), Flight)) answered++;
                 }
                 catch (InvalidDataException)
                 {

@@ -85,6 +85,30 @@ namespace Mockingbird.Tests
             Equal("wrong_program", FirstProblem(Mock).Code);
         }
 
+        [Test] public static void ARequestLargerThanAPipeArrivesWholeAndWritingToADeadProgramIsNoHarm()
+        {
+            Flock flock = Asking(Mock);
+            Seat[] seats = Enumerable.Range(0, 3000).Select(_ => flock.Join()).ToArray();
+            seats.Last().Features[0] = 53;
+            flock.Send();
+            AwaitAnswer(flock);
+            Same(new float[] { 1, 1, 1, 1 }, seats.Last().Controls);
+
+            using IProcess ended = Mock.Start(new[] { "echo" });
+            Equal(0, ended.WaitForExit(100_000));
+            Throws<IOException>(() => ended.Input.Write(new byte[1 << 20], 0, 1 << 20));
+        }
+
+        [Test] public static void AProgramSeesItsStdinCloseThoughAnotherWasLaunchedAfterIt()
+        {
+            Flock earlier = Asking(Mock);
+            AwaitAnswer(earlier);
+            AwaitAnswer(Asking(Mock));
+            earlier.Stop();
+            Finish(earlier);
+            Equal("closed", Lines("heard").Last());
+        }
+
         [Test] public static void ANewerProtocolIsRefused()
         {
             Tell("newer");
@@ -183,6 +207,6 @@ namespace Mockingbird.Tests
         }
 
         /// <summary>For pytest to run in a build with IL2CPP's symbol.</summary>
-        public static void PrintTheFirstProblem() => Console.WriteLine(FirstProblem(Real));
+        public static void PrintTheLauncher() => Console.WriteLine(new Launcher("true").Start(Array.Empty<string>()).GetType().Name);
     }
 }

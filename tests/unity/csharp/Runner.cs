@@ -33,6 +33,7 @@ namespace Mockingbird.Tests
             (repository, RealCommand) = (arguments[1], arguments.Skip(3).ToArray());
             Mock = new Launcher(arguments[2], $"{repository}/tests/unity/mock_program.py");
             Real = new Launcher(RealCommand[0], RealCommand.Skip(1).ToArray());
+            if (Environment.GetEnvironmentVariable("NATIVE_LAUNCHER") != null) Launcher.Spawn = Launcher.SpawnNatively;
             string[] name = arguments[0].Split('.');
             try
             {
@@ -65,9 +66,22 @@ namespace Mockingbird.Tests
 
         /// <summary>The whole lines of one of the mock program's notes.</summary>
         public static string[] Lines(string name) =>
-            File.Exists(name) ? File.ReadAllText(name).Split('\n').SkipLast(1).ToArray() : Array.Empty<string>();
+            File.Exists(name) ? ReadShared(name).Split('\n').SkipLast(1).ToArray() : Array.Empty<string>();
 
-        public static bool AnyChildLives() => Lines("launches").Any(line => Directory.Exists($"/proc/{line.Split()[0]}"));
+        static string ReadShared(string name)
+        {
+            using var reader = new StreamReader(new FileStream(name, FileMode.Open, FileAccess.Read, FileShare.ReadWrite));
+            return reader.ReadToEnd();
+        }
+
+        public static bool AnyChildLives() => Lines("launches").Any(line => Lives(int.Parse(line.Split()[0])));
+
+        static bool Lives(int id) =>
+            Launcher.OnWindows ? Process.GetProcesses().Any(process => process.Id == id) : Directory.Exists($"/proc/{id}");
+
+        public static List<Problem> ProblemsOf(Flock flock) => ProblemsOf((Worker)flock.Source);
+
+        public static void Finish(Flock flock) => Finish((Worker)flock.Source);
 
         public static List<Problem> ProblemsOf(Worker worker)
         {
@@ -90,7 +104,7 @@ namespace Mockingbird.Tests
 
         public static void AwaitAnswer(Flock flock)
         {
-            flock.Wake(); // spares each of thousands of ticks a millisecond
+            ((Worker)flock.Source).Wake(); // spares each of thousands of ticks a millisecond
             for (long start = Stopwatch.GetTimestamp(); flock.Answered != flock.Asked; flock.Collect())
             {
                 Check(Stopwatch.GetTimestamp() - start < 100 * Stopwatch.Frequency, "no answer came");

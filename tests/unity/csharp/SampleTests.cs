@@ -32,9 +32,6 @@ namespace Mockingbird.Tests
             return new Vector3(new Vector3(at.x, 0, at.z).magnitude - Scenery.LapRadius, at.y - Scenery.LapHeight, 0).magnitude;
         }
 
-        static float SmallestGap() =>
-            Loop.Bodies.Min(one => Loop.Bodies.Where(other => other != one).Min(other => (one.position - other.position).magnitude));
-
         [Test] public static void KeysChooseTheModeAndFlyWhereverTheSchoolWasPut()
         {
             Play(Mock);
@@ -42,7 +39,7 @@ namespace Mockingbird.Tests
             place.transform.position = new Vector3(30, 200, -5);
             place.AddComponent<FlightSchool>();
             Equal(0, place.transform.position.magnitude);
-            foreach (var (key, planes) in new[] { (KeyCode.Alpha3, 13), (KeyCode.Alpha1, 1), (KeyCode.Alpha2, 0) })
+            foreach (var (key, planes) in new[] { (KeyCode.Alpha4, 13), (KeyCode.Alpha3, 13), (KeyCode.Alpha1, 1), (KeyCode.Alpha2, 0) })
             {
                 (Input.Tapped, Input.Held[(int)KeyCode.D]) = (key, true);
                 Loop.Frame();
@@ -51,7 +48,27 @@ namespace Mockingbird.Tests
             }
         }
 
-        [Test] public static void ALapTappedOutOnTheKeyboardTrainsPilotsThatFlyItInLanes()
+        [Test] public static void TheRaceSendsASecondCourseAndPlacesThePlayer()
+        {
+            Play(Mock);
+            FlightSchool school = New<FlightSchool>();
+            Click("[4] Race Your Pilots");
+            AnsweredFrame(school.GetComponent<PilotService>());
+            Mentions("closed=True points=[-200.0, 60.0, 0.0, ", Lines("orders")[0]);
+            foreach (string order in new[] { "obstacles=", "pace=[0.9, 0.95", "radius=5.0", "routes=[1, 1", "variety=0.5" })
+                Mentions(order, Lines("orders")[1]);
+            Mentions("Lap 1 of 2", GUILayout.Shown);
+            Transform gates = Loop.Bodies[1].GetComponent<Pilot>().route.transform;
+            for (int gate = 1; gate <= 24; gate++)
+            {
+                Loop.Bodies[0].position = gates.GetChild(gate % 12).position;
+                AnsweredFrame(school.GetComponent<PilotService>());
+            }
+            Mentions("finished in place 13 of 13", GUILayout.Shown); // the mock's pilots take four ticks a lap
+            NoErrors();
+        }
+
+        [Test] public static void ALapTappedOutOnTheKeyboardTrainsPilotsThatFlyIt()
         {
             Play(Real);
             Camera.main = New<Camera>();
@@ -81,18 +98,14 @@ namespace Mockingbird.Tests
             Click("[3] Fly with AI");
             var flown = new float[Loop.Bodies.Count];
             furthest = 0;
-            float closest = float.MaxValue;
             for (int tick = 0; tick < 3000; tick++)
             {
                 AnsweredFrame(school.GetComponent<PilotService>());
                 for (int plane = 0; plane < flown.Length; plane++) flown[plane] += TurnOf(Loop.Bodies[plane]);
                 furthest = Math.Max(furthest, Loop.Bodies.Max(OffTheLap));
-                if (tick >= 1000 && tick % 10 == 0) closest = Math.Min(closest, SmallestGap());
             }
             Console.WriteLine($"{flown.Length} pilots flew at least {flown.Min():F1} laps, within {furthest:F0} m of the lap.");
-            Console.WriteLine($"After 20 s, no two came within {closest:F1} m of each other.");
             Check(flown.Length == 13 && flown.Min() > 1.3f && furthest < 70, "a pilot strayed or dawdled");
-            Check(closest > 4, "two pilots shared a lane");
 
             Input.Held[(int)KeyCode.Space] = Input.Held[(int)KeyCode.E] = true;
             Frames(2);

@@ -6,7 +6,7 @@ using UnityEngine;
 
 namespace StandIns
 {
-    /// <summary>Calls scripts in the order of Unity's player loop, with a physics tick in each frame unless paused.</summary>
+    /// <summary>Calls scripts in the order of Unity's player loop, where a frame holds as many ticks as have come due.</summary>
     internal static class Loop
     {
         const BindingFlags Any = BindingFlags.Public | BindingFlags.NonPublic;
@@ -21,6 +21,7 @@ namespace StandIns
         public static readonly List<GameObject> Doomed = new List<GameObject>();
         public static readonly List<Rigidbody> Bodies = new List<Rigidbody>();
         static Script[] scripts = Array.Empty<Script>();
+        static double now;
 
         public static Action Message(Component target, string name) => (Action)target.GetType()
             .GetMethod(name, Any | BindingFlags.Instance)?.CreateDelegate(typeof(Action), target);
@@ -47,14 +48,23 @@ namespace StandIns
             Message(behaviour, "OnEnable")?.Invoke();
         }
 
-        public static void Frame()
+        /// <summary>A frame that holds exactly one tick, unless the game is paused.</summary>
+        public static void Frame() => Frame(Time.fixedDeltaTime);
+
+        public static void Frame(float seconds)
         {
             Each(script =>
             {
                 script.Start?.Invoke();
                 script.Start = null;
             });
-            if (Time.timeScale > 0) Tick();
+            now += (double)seconds * Time.timeScale;
+            while (Time.fixedTimeAsDouble + Time.fixedDeltaTime <= now + 1e-9)
+            {
+                (Time.timeAsDouble, Time.deltaTime) = (Time.fixedTimeAsDouble += Time.fixedDeltaTime, Time.fixedDeltaTime);
+                Tick();
+            }
+            (Time.timeAsDouble, Time.deltaTime) = (now, seconds * Time.timeScale);
             Each(script => script.Update?.Invoke());
             Each(script => script.LateUpdate?.Invoke());
             Each(script => script.OnGUI?.Invoke());

@@ -4,6 +4,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Linq;
 using StandIns;
 
 [assembly: System.Runtime.CompilerServices.InternalsVisibleTo("Mockingbird.Tests")]
@@ -67,7 +68,7 @@ namespace UnityEngine
         {
             if (Attribute.GetCustomAttribute(type, typeof(RequireComponent)) is RequireComponent needs &&
                 !Components.Exists(needs.Type.IsInstanceOfType)) Add(needs.Type);
-            var component = (Component)Activator.CreateInstance(type);
+            var component = (Component)Activator.CreateInstance(type, nonPublic: true);
             component.gameObject = this;
             Components.Add(component);
             Loop.Added(component);
@@ -81,6 +82,9 @@ namespace UnityEngine
         public Transform transform => gameObject.transform;
 
         public T GetComponent<T>() => gameObject.GetComponent<T>();
+
+        public T[] GetComponentsInChildren<T>() =>
+            gameObject.Components.OfType<T>().Concat(transform.Children.SelectMany(child => child.GetComponentsInChildren<T>())).ToArray();
 
         public bool TryGetComponent<T>(out T component) => (component = GetComponent<T>()) is not null;
     }
@@ -127,7 +131,14 @@ namespace UnityEngine
         public Vector3 localPosition { get; set; }
         public Vector3 localScale { get; set; }
 
-        public void SetParent(Transform parent, bool worldPositionStays) { }
+        public int childCount => Children.Count;
+
+        internal readonly List<Transform> Children = new List<Transform>();
+
+        public Transform GetChild(int index) => Children[index];
+
+        /// <summary>Unlike Unity's, a child does not move with its parent.</summary>
+        public void SetParent(Transform parent, bool worldPositionStays) => parent.Children.Add(this);
 
         public void SetPositionAndRotation(Vector3 position, Quaternion rotation) =>
             (this.position, this.rotation) = (position, rotation);
@@ -140,7 +151,11 @@ namespace UnityEngine
 
     public class Collider : Component
     {
-        public bool enabled { get; set; }
+        internal Vector3 Extents;
+
+        public bool enabled { get; set; } = true;
+        public bool isTrigger { get; set; }
+        public Bounds bounds => new Bounds { center = transform.position, extents = Extents };
     }
 
     public class Renderer : Component
@@ -157,7 +172,36 @@ namespace UnityEngine
 
     public struct Color
     {
-        public Color(float r, float g, float b) { }
+        public float r, g, b;
+
+        public Color(float r, float g, float b) => (this.r, this.g, this.b) = (r, g, b);
+    }
+
+    public sealed class Gizmos
+    {
+        internal static readonly List<string> Drawn = new List<string>();
+
+        public static Color color { get; set; }
+
+        public static void DrawLine(Vector3 from, Vector3 to) => Drawn.Add($"{from.x} to {to.x}");
+        public static void DrawWireSphere(Vector3 center, float radius) => Drawn.Add($"{center.x} {(color.r > 0 ? "red" : "cyan")}");
+    }
+
+    public sealed class Terrain : Behaviour
+    {
+        internal Func<Vector3, float> Height;
+
+        public TerrainData terrainData { get; set; } = new TerrainData();
+
+        public Vector3 GetPosition() => transform.position;
+
+        /// <summary>Above the terrain's own position, as in Unity.</summary>
+        public float SampleHeight(Vector3 worldPosition) => Height(worldPosition);
+    }
+
+    public sealed class TerrainData : Object
+    {
+        public Vector3 size { get; set; }
     }
 }
 

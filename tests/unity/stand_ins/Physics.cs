@@ -1,3 +1,4 @@
+using System;
 using Numerics = System.Numerics;
 
 namespace UnityEngine
@@ -11,6 +12,7 @@ namespace UnityEngine
         internal Vector3(Numerics.Vector3 plain) : this(plain.X, plain.Y, plain.Z) { }
 
         public static Vector3 zero => default;
+        public static Vector3 down => new Vector3(0, -1, 0);
         public float magnitude => Plain.Length();
         internal Numerics.Vector3 Plain => new Numerics.Vector3(x, y, z);
 
@@ -31,10 +33,60 @@ namespace UnityEngine
         public static Quaternion Euler(float x, float y, float z) =>
             new Quaternion(Numerics.Quaternion.CreateFromYawPitchRoll(y / 57.29578f, x / 57.29578f, z / 57.29578f));
 
-        public static Quaternion Inverse(Quaternion rotation) => new Quaternion(Numerics.Quaternion.Inverse(rotation.Plain));
+        public static Quaternion AngleAxis(float angle, Vector3 axis) => axis.magnitude < 1e-6f
+            ? identity
+            : new Quaternion(Numerics.Quaternion.CreateFromAxisAngle(Numerics.Vector3.Normalize(axis.Plain), angle / Mathf.Rad2Deg));
+
+        public static Quaternion operator *(Quaternion lhs, Quaternion rhs) => new Quaternion(lhs.Plain * rhs.Plain);
+
+        public static Quaternion Inverse(Quaternion rotation) => new Quaternion(Numerics.Quaternion.Conjugate(rotation.Plain));
 
         public static Vector3 operator *(Quaternion rotation, Vector3 point) =>
             new Vector3(Numerics.Vector3.Transform(point.Plain, rotation.Plain));
+    }
+
+    public struct Mathf
+    {
+        public const float Rad2Deg = 57.29578f, Infinity = float.PositiveInfinity;
+
+        public static float Sin(float f) => MathF.Sin(f);
+        public static float Cos(float f) => MathF.Cos(f);
+    }
+
+    public struct Bounds
+    {
+        public Vector3 center { get; set; }
+        public Vector3 extents { get; set; }
+    }
+
+    public struct LayerMask
+    {
+        int mask;
+
+        public static implicit operator int(LayerMask mask) => mask.mask;
+        public static implicit operator LayerMask(int intVal) => new LayerMask { mask = intVal };
+    }
+
+    public enum QueryTriggerInteraction { Ignore }
+
+    public struct RaycastHit
+    {
+        public Vector3 point { get; set; }
+        public Rigidbody rigidbody { get; internal set; }
+    }
+
+    public class Physics
+    {
+        /// <summary>What a ray from there hits. The test says.</summary>
+        internal static Func<Vector3, RaycastHit?> Below = _ => null;
+
+        public static bool Raycast(
+            Vector3 origin, Vector3 direction, out RaycastHit hitInfo, float maxDistance, int layerMask,
+            QueryTriggerInteraction queryTriggerInteraction)
+        {
+            hitInfo = Below(origin) ?? default;
+            return Below(origin) != null;
+        }
     }
 
     public enum ForceMode { Acceleration }
@@ -50,6 +102,7 @@ namespace UnityEngine
         public Quaternion rotation { get; set; } = Quaternion.identity;
         public Vector3 angularVelocity { get; set; }
         public RigidbodyInterpolation interpolation { get; set; }
+        public bool isKinematic { get; set; }
 
 #if UNITY_6000_0_OR_NEWER
         public Vector3 linearVelocity { get => moving; set => moving = value; }
@@ -63,6 +116,7 @@ namespace UnityEngine
 
         internal void Simulate(float tick)
         {
+            if (isKinematic) return;
             moving += (push + new Vector3(0, -9.81f, 0)) * tick;
             angularVelocity += twist * tick;
             position += moving * tick;

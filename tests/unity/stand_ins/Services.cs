@@ -21,6 +21,11 @@ namespace UnityEngine
     {
         public static float fixedDeltaTime { get; set; } = 0.02f;
         public static float timeScale { get; set; } = 1;
+        public static double fixedTimeAsDouble { get; internal set; }
+
+        // During a tick, these are the tick's.
+        public static float deltaTime { get; internal set; }
+        public static double timeAsDouble { get; internal set; }
     }
 
     public class Debug
@@ -33,11 +38,11 @@ namespace UnityEngine
         public static void LogException(Exception exception) => Errors.Add(exception.ToString());
     }
 
-    public enum KeyCode { A, D, E, Q, S, W, Space, LeftShift, Alpha1, Alpha2, Alpha3 }
+    public enum KeyCode { A, D, E, Q, S, W, Space, LeftShift, Alpha1, Alpha2, Alpha3, Alpha4 }
 
     public class Input
     {
-        internal static readonly bool[] Held = new bool[11];
+        internal static readonly bool[] Held = new bool[12];
         internal static KeyCode? Tapped;
 
 #if !ENABLE_INPUT_SYSTEM // with that package alone, these throw
@@ -139,7 +144,7 @@ namespace UnityEngine.Events
 
 namespace UnityEngine.InputSystem
 {
-    public enum Key { A, D, E, Q, S, W, Space, LeftShift, Digit1, Digit2, Digit3 }
+    public enum Key { A, D, E, Q, S, W, Space, LeftShift, Digit1, Digit2, Digit3, Digit4 }
 
     public class Keyboard
     {

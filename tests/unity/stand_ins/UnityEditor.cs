@@ -87,31 +87,10 @@ namespace UnityEditor
     }
 
     public enum BuildTarget { StandaloneOSX, StandaloneWindows, StandaloneWindows64, StandaloneLinux64, WebGL }
-
-    public enum ScriptingImplementation { Mono2x, IL2CPP }
-
-    public enum StandaloneBuildSubtarget { Player, Server }
-
-    public class EditorUserBuildSettings
-    {
-        public static StandaloneBuildSubtarget standaloneBuildSubtarget { get; set; }
-    }
-
-    public sealed class PlayerSettings
-    {
-        internal static ScriptingImplementation Backend;
-
-        public static ScriptingImplementation GetScriptingBackend(Build.NamedBuildTarget buildTarget) => Backend;
-    }
 }
 
 namespace UnityEditor.Build
 {
-    public readonly struct NamedBuildTarget
-    {
-        public static readonly NamedBuildTarget Standalone, Server;
-    }
-
     public class BuildFailedException : Exception
     {
         public BuildFailedException(string message) : base(message) { }

@@ -17,13 +17,16 @@ namespace Mockingbird.Samples
         Material red, blue;
         PilotTrainer trainer;
         PilotService service;
+        PilotRoute raceCourse;
+        Transform marker;
+        Race race;
         string status = "Record a flight: one lap around the pylons, back to where you began.";
         string advice = "";
 
         public void RecordAFlight()
         {
             Land();
-            Launch("Player", red);
+            Launch("Player", red).gameObject.AddComponent<FlightRecorder>();
             status = $"Recording. Circle the pylons to the right, for a full lap or more.\n{Keys.Help}";
         }
 
@@ -38,10 +41,21 @@ namespace Mockingbird.Samples
         {
             Land();
             service.enabled = true;
-            Launch("Player", red).gameObject.AddComponent<Pilot>();
-            for (int count = 1; count <= pilots; count++)
-                Launch($"Pilot {count}", blue).gameObject.AddComponent<Pilot>();
+            LaunchPilot("Player", red).gameObject.AddComponent<FlightRecorder>();
+            for (int count = 1; count <= pilots; count++) LaunchPilot($"Pilot {count}", blue);
             status = $"Hold Space to take over the red plane. The next training learns from that too.\n{Keys.Help}";
+        }
+
+        public void RaceYourPilots()
+        {
+            Land();
+            service.enabled = true;
+            raceCourse = Scenery.RaceCourse(transform, blue);
+            marker = Scenery.Gate("Next gate", transform, red, thickness: 3);
+            SamplePlane player = Launch("Player", red);
+            var rivals = new List<Pilot>();
+            for (int count = 1; count <= pilots; count++) rivals.Add(LaunchPilot($"Pilot {count}", blue));
+            (race, status) = (new Race(raceCourse, player, rivals), Keys.Help);
         }
 
         // The Editor calls this when the component is added. Only there does a new cube get URP's or HDRP's material.
@@ -71,7 +85,7 @@ namespace Mockingbird.Samples
             trainer.onError.AddListener(words => status = words);
 
             service = gameObject.AddComponent<PilotService>();
-            service.laneSpacing = 10;
+            service.keepClear = service.countLaps = true;
             service.onError.AddListener(words => status = words);
             service.enabled = false;
         }
@@ -82,6 +96,7 @@ namespace Mockingbird.Samples
             if (Keys.Pressed(1)) RecordAFlight();
             if (Keys.Pressed(2)) TrainOnRecordedFlights();
             if (Keys.Pressed(3)) FlyWithAI();
+            if (Keys.Pressed(4)) RaceYourPilots();
 
             if (planes.Count == 0) return;
             SamplePlane own = planes[0];
@@ -95,6 +110,7 @@ namespace Mockingbird.Samples
 
         void FixedUpdate()
         {
+            race?.Judge();
             for (int index = 0; index < planes.Count; index++)
             {
                 SamplePlane plane = planes[index];
@@ -107,11 +123,13 @@ namespace Mockingbird.Samples
                 if (plane.TryGetComponent(out Pilot pilot)) pilot.Crashed();
                 plane.Spawn(StartingPlace(index));
                 if (pilot != null) pilot.Respawned();
+                else race?.Restart();
             }
         }
 
         void LateUpdate()
         {
+            if (race != null) marker.SetPositionAndRotation(race.NextGate.position, race.NextGate.rotation);
             if (Camera.main == null) return;
             Transform view = Camera.main.transform, own = planes.Count > 0 ? planes[0].transform : null;
             if (own == null) view.SetPositionAndRotation(new Vector3(0, 150, -450), Quaternion.Euler(15, 0, 0));
@@ -124,8 +142,9 @@ namespace Mockingbird.Samples
             if (GUILayout.Button("[1] Record a Flight")) RecordAFlight();
             if (GUILayout.Button("[2] Train AI on Recorded Flights")) TrainOnRecordedFlights();
             if (GUILayout.Button("[3] Fly with AI")) FlyWithAI();
+            if (GUILayout.Button("[4] Race Your Pilots")) RaceYourPilots();
             GUILayout.EndHorizontal();
-            GUILayout.Label($"{status}\n{advice}");
+            GUILayout.Label($"{status}\n{race?.Standing ?? advice}");
         }
 
         Material Paint(float r, float g, float b) => new Material(material) { color = new Color(r, g, b) };
@@ -134,20 +153,32 @@ namespace Mockingbird.Samples
         {
             SamplePlane plane = Scenery.Plane(title, paint, transform);
             plane.Spawn(StartingPlace(planes.Count));
-            if (planes.Count == 0) plane.gameObject.AddComponent<FlightRecorder>();
+            if (planes.Count == 0) plane.gameObject.AddComponent<PilotObstacle>().radius = Scenery.PlaneRadius;
             planes.Add(plane);
             return plane;
+        }
+
+        Pilot LaunchPilot(string title, Material paint)
+        {
+            Pilot pilot = Launch(title, paint).gameObject.AddComponent<Pilot>();
+            pilot.radius = Scenery.PlaneRadius;
+            return pilot;
         }
 
         void Land()
         {
             service.enabled = false;
-            if (planes.Count > 0) planes[0].GetComponent<FlightRecorder>().StopRecording();
+            if (planes.Count > 0 && planes[0].TryGetComponent(out FlightRecorder recorder)) recorder.StopRecording();
             foreach (SamplePlane plane in planes) Destroy(plane.gameObject);
             planes.Clear();
+            if (race == null) return;
+            Destroy(raceCourse.gameObject);
+            Destroy(marker.gameObject);
+            race = null;
         }
 
         static Vector3 StartingPlace(int index) =>
-            new Vector3(-Scenery.LapRadius + 6 * ((index + 1) % 3 - 1), Scenery.LapHeight + index % 4, 1.5f * index);
+            new Vector3(-Scenery.LapRadius + 14 * ((index + 1) % 3 - 1), Scenery.LapHeight + 14 * (index / 12), 0) +
+            new Vector3(0, 0, 14 * (index / 3 % 4));
     }
 }

@@ -5,7 +5,7 @@ namespace Mockingbird.Samples
     /// <summary>Everything that there is to see, made of boxes, so that the sample needs no assets.</summary>
     public static class Scenery
     {
-        public const float LapRadius = 200, LapHeight = 60;
+        public const float LapRadius = 200, LapHeight = 60, GateRadius = 25, PlaneRadius = 5;
 
         /// <summary>A field, and a ring of pylons to fly around.</summary>
         public static void Build(Transform parent, Material grass, Material pylons)
@@ -16,6 +16,35 @@ namespace Mockingbird.Samples
                 Vector3 top = Quaternion.Euler(0, degrees, 0) * new Vector3(0, LapHeight - 10, LapRadius - 20);
                 Box(parent, new Vector3(top.x, top.y / 2, top.z), new Vector3(3, top.y, 3), pylons);
             }
+        }
+
+        /// <summary>A second course, which begins where the lap does, then swings wide and rolls.</summary>
+        public static PilotRoute RaceCourse(Transform parent, Material paint)
+        {
+            var route = new GameObject("Race course");
+            route.transform.SetParent(parent, false);
+            for (int degrees = 0; degrees < 360; degrees += 30)
+            {
+                float swell = 1 - Mathf.Cos(degrees / Mathf.Rad2Deg), wave = Mathf.Sin(2 * degrees / Mathf.Rad2Deg);
+                Quaternion heading = Quaternion.Euler(0, degrees, 0);
+                var place = new Vector3(-LapRadius - 90 * swell, LapHeight + 10 * swell + 12 * wave, 0);
+                Transform gate = Gate($"Gate {degrees / 30}", route.transform, paint);
+                gate.SetPositionAndRotation(heading * place, heading);
+            }
+            return route.AddComponent<PilotRoute>();
+        }
+
+        /// <summary>A square frame.</summary>
+        public static Transform Gate(string name, Transform parent, Material paint, float thickness = 1)
+        {
+            Transform gate = new GameObject(name).transform;
+            gate.SetParent(parent, false);
+            foreach (float side in new[] { -GateRadius, GateRadius })
+            {
+                Box(gate, new Vector3(side, 0, 0), new Vector3(thickness, 2 * GateRadius, thickness), paint);
+                Box(gate, new Vector3(0, side, 0), new Vector3(2 * GateRadius, thickness, thickness), paint);
+            }
+            return gate;
         }
 
         public static SamplePlane Plane(string name, Material paint, Transform parent)
@@ -32,7 +61,7 @@ namespace Mockingbird.Samples
         static void Box(Transform parent, Vector3 position, Vector3 size, Material paint)
         {
             GameObject box = GameObject.CreatePrimitive(PrimitiveType.Cube);
-            box.GetComponent<Collider>().enabled = false; // pilots cannot see each other, so nothing collides
+            box.GetComponent<Collider>().enabled = false; // so that a first flight cannot end on a pylon
             box.GetComponent<Renderer>().sharedMaterial = paint;
             box.transform.SetParent(parent, false);
             (box.transform.localPosition, box.transform.localScale) = (position, size);

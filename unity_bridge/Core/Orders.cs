@@ -1,0 +1,116 @@
+using System;
+using System.Linq;
+using System.Numerics;
+using System.Runtime.InteropServices;
+
+namespace Mockingbird.Core
+{
+    /// <summary>
+    /// What one pilot is told to do. Here and in what follows, positions are from the course's centre, and lengths and
+    /// speeds are in the game's own units.
+    /// </summary>
+    public struct Orders
+    {
+        /// <summary>Fly the player's own route, as the player does.</summary>
+        public static Orders None => new Orders { Pace = 1 };
+
+        /// <summary>Null for the player's own.</summary>
+        public Route Route;
+
+        /// <summary>A multiple of the player's speed.</summary>
+        public float Pace;
+
+        /// <summary>From 0 to 1: how much the pilot has a line and small mistakes of its own.</summary>
+        public float Variety;
+
+        /// <summary>What to go to, in place of a route.</summary>
+        public Target? Target;
+
+        /// <summary>How far behind the target to stay. At 0, fly through it.</summary>
+        public float Distance;
+
+        /// <summary>The vehicle's size. Above 0, it keeps clear of the others and of obstacles.</summary>
+        public float Radius;
+
+        /// <summary>Which of the flock's models flies it, counting from 0.</summary>
+        public int Model;
+    }
+
+    [StructLayout(LayoutKind.Sequential)] // as it goes down the pipe
+    public struct Target
+    {
+        public Vector3 Position, Velocity;
+
+        public Target(Vector3 position, Vector3 velocity) => (Position, Velocity) = (position, velocity);
+    }
+
+    /// <summary>Something to keep clear of that no pilot of the flock flies, such as the player.</summary>
+    [StructLayout(LayoutKind.Sequential)]
+    public struct Obstacle
+    {
+        public Vector3 Position, Velocity;
+        public float Radius;
+
+        public Obstacle(Vector3 position, Vector3 velocity, float radius) =>
+            (Position, Velocity, Radius) = (position, velocity, radius);
+    }
+
+    /// <summary>Gates to pass through, in order. It never changes: to move a gate, make another.</summary>
+    public sealed class Route
+    {
+        internal readonly Vector3[] Points;
+
+        /// <summary>For each gate, how far from it a vehicle may go to keep clear. Empty for the flock's own.</summary>
+        internal readonly float[] Room;
+
+        public bool Closed { get; }
+
+        public Route(Vector3[] points, bool closed, float[] room = null)
+        {
+            (Points, Closed, Room) = (points.ToArray(), closed, room?.ToArray() ?? Array.Empty<float>());
+            // Checked now, since a route that the service refuses would stop the whole flock.
+            Game.Require(points.Length >= (closed ? 3 : 2), "Give a route 2 gates or more, and a closed one 3.");
+            for (int gate = 0; gate < points.Length; gate++)
+            {
+                Game.Require(float.IsFinite(points[gate].Length()), $"Gate {gate} is not at a finite position.");
+                int next = (gate + 1) % points.Length;
+                Game.Require(points[gate] != points[next] || (next == 0 && !closed),
+                    $"Gates {gate} and {next} are at the same place. Move or remove one.");
+            }
+            Game.Require(Room.Length == 0 || (Room.Length == points.Length && Room.All(each => each >= 0)),
+                "Give a route no room, or a number of 0 or more for each gate.");
+        }
+
+        internal Packer Pack(Packer packer, int number)
+        {
+            packer.Message("route", 3).Text("route").Whole(number).Text("closed").Flag(Closed)
+                .Text("points").Bytes(MemoryMarshal.AsBytes(Points.AsSpan()));
+            return Room.Length == 0 ? packer : packer.Field("room").Floats(Room);
+        }
+    }
+
+    /// <summary>A height map, which pilots keep above when they leave the player's routes. It never changes.</summary>
+    public sealed class Ground
+    {
+        /// <summary>By x and then by z, with z fastest.</summary>
+        internal readonly float[] Heights;
+
+        internal readonly int CountX, CountZ;
+        internal readonly Vector2 Low, High;
+
+        /// <param name="heights">Indexed [x, z].</param>
+        /// <param name="low">The x and z of the first corner.</param>
+        public Ground(float[,] heights, Vector2 low, Vector2 high)
+        {
+            (CountX, CountZ, Low, High) = (heights.GetLength(0), heights.GetLength(1), low, high);
+            Heights = new float[heights.Length];
+            Buffer.BlockCopy(heights, 0, Heights, 0, sizeof(float) * Heights.Length);
+            Game.Require(CountX >= 2 && CountZ >= 2 && Heights.All(float.IsFinite) && low.X < high.X && low.Y < high.Y,
+                "Give the ground at least 2 by 2 finite heights, and a low corner that is below its high one.");
+        }
+
+        internal Packer Pack(Packer packer) => packer.Message("ground", 4).Text("heights").Floats(Heights)
+            .Text("shape").List(2).Whole(CountX).Whole(CountZ)
+            .Text("low").List(2).Number(Low.X).Number(Low.Y).Text("high").List(2).Number(High.X).Number(High.Y);
+    }
+}
