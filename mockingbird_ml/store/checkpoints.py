@@ -100,8 +100,7 @@ def publish(folder: Path, pilot: Pilot) -> int:
 
 def _worth_keeping(older: list[Path]) -> set[Path]:
     """The last finished pilots, or failing those the last unfinished one. A file that may open later stays too."""
-    finished: list[Path] = []
-    unfinished, unknown = [], []
+    finished, unfinished, unknown = list[Path](), list[Path](), list[Path]()
     for path in older:
         if len(finished) < SPARES:
             try:
