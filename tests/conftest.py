@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from mockingbird_ml.sandbox.recorder import record
-from mockingbird_ml.sandbox.world import World
+from mockingbird_ml.sandbox.world import WORLDS, World
 from tests.processes import PROGRAM, run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -35,6 +35,25 @@ def lap_model(one_lap, tmp_path_factory):
     done = run("train", "--data", one_lap, "--model", folder)
     assert done.returncode == 0, done.stderr
     return folder
+
+
+def _trained(world, folder):
+    record(WORLDS[world], folder, seed=1)
+    done = run("train", "--data", folder)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture(scope="session")
+def kart(tmp_path_factory):
+    """A folder with one scripted lap of the kart, and its trained `model`. Copy it before changing it."""
+    return _trained("kart", tmp_path_factory.mktemp("kart"))
+
+
+@pytest.fixture(scope="session")
+def gunship(tmp_path_factory):
+    """The same of the gunship, which has buttons and features of its own."""
+    return _trained("gunship", tmp_path_factory.mktemp("gunship"))
 
 
 def pytest_sessionfinish(session):

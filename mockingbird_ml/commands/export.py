@@ -44,11 +44,16 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _keras_hints(pilot: Pilot) -> Iterator[str]:
+    from mockingbird_ml.runtime.follower import Follower
+
     game = pilot.game
     gives = f"It scores {game.action_count:,} action{'s' * (game.action_count != 1)}"
     if len(game.analogue):
         gives += f", and then sets {', '.join(game.control_names[column] for column in game.analogue)},"
-    if pilot.policy.memory_size:
+    if isinstance(pilot.policy, Follower):
+        parts = f"the encoder's {pilot.policy.encoder.shape[1]} inputs, the trim and the game's own features"
+        yield f"{gives} from {parts}. For the whole pilot, export .onnx."
+    elif pilot.policy.memory_size:
         yield f"{gives} from inputs that the pilot's memory prepares. For the whole pilot, export .onnx."
     else:
         yield f"{gives} from the game's {len(game.features):,} features, as they are."

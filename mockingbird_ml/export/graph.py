@@ -8,53 +8,103 @@ from typing import Any
 import numpy as np
 from onnx import GraphProto, TensorProto, helper, numpy_helper
 
+from mockingbird_ml.runtime.network import Network
+
 FLOAT, INT = TensorProto.FLOAT, TensorProto.INT64
 BATCH = "batch"
 
 
 @dataclass(frozen=True)
 class Tensor:
-    """Plain numbers and arrays beside a tensor become constants: float32 or int64, as they are written."""
+    """Plain numbers and arrays beside a tensor become constants: float32 in arithmetic, and elsewhere as written."""
 
     graph: Graph
     name: str
+
+    __array_ufunc__ = None  # so that a NumPy number on the left gives way
 
     def then(self, operator: str, *others: Any, **attributes: Any) -> Tensor:
         return self.graph.node(operator, self, *others, **attributes)
 
     def __add__(self, other: Any) -> Tensor:
-        return self.then("Add", other)
+        return self.then("Add", _real(other))
 
     def __sub__(self, other: Any) -> Tensor:
-        return self.then("Sub", other)
+        return self.then("Sub", _real(other))
 
     def __mul__(self, other: Any) -> Tensor:
-        return self.then("Mul", other)
+        return self.then("Mul", _real(other))
 
     def __truediv__(self, other: Any) -> Tensor:
-        return self.then("Div", other)
+        return self.then("Div", _real(other))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __rsub__(self, other: Any) -> Tensor:
+        return -self + other
+
+    def __rtruediv__(self, other: Any) -> Tensor:
+        return self.graph.node("Div", _real(other), self)
+
+    def __pow__(self, power: int) -> Tensor:
+        """By multiplying, since a GPU's Pow is not defined below 0."""
+        return self * self ** (power - 1) if power > 1 else self
+
+    def __neg__(self) -> Tensor:
+        return self.then("Neg")
+
+    def __abs__(self) -> Tensor:
+        return self.then("Abs")
 
     def __matmul__(self, other: Any) -> Tensor:
         return self.then("MatMul", other)
 
     def __gt__(self, other: Any) -> Tensor:
-        return self.then("Greater", other)
+        return self.then("Greater", _real(other))
+
+    def __lt__(self, other: Any) -> Tensor:
+        return self.then("Less", _real(other))
+
+    def __le__(self, other: Any) -> Tensor:
+        return self.then("LessOrEqual", _real(other))
+
+    def __ge__(self, other: Any) -> Tensor:
+        return (self < other).then("Not")
+
+    def __and__(self, other: Tensor) -> Tensor:
+        return self.then("And", other)
+
+    def __or__(self, other: Tensor) -> Tensor:
+        return self.then("Or", other)
+
+    def number(self) -> Tensor:
+        return self.then("Cast", to=FLOAT)
 
     def choose(self, if_true: Any, if_false: Any) -> Tensor:
         """Barracuda gives Where the shape of its condition alone, so that is first widened: c or (c and x) is c."""
         condition, options = self, []
         for option in if_true, if_false:
             if isinstance(option, Tensor):
-                condition = condition.then("Or", condition.then("And", option > 0.0))
-            options.append(option if isinstance(option, Tensor) else np.atleast_2d(option))
+                condition = condition | (condition & (option > 0))
+            options.append(option if isinstance(option, Tensor) else np.atleast_2d(_real(option)))
         return condition.then("Where", *options)
 
+    def at_least(self, low: Any) -> Tensor:
+        return self.then("Max", _real(low))
+
+    def at_most(self, high: Any) -> Tensor:
+        return self.then("Min", _real(high))
+
     def clip(self, low: Any, high: Any) -> Tensor:
-        return self.then("Max", low).then("Min", high)
+        return self.at_least(low).at_most(high)
 
     def columns(self, which: Any) -> Tensor:
         """(n, width) -> (n, len(which))"""
         return self.then("Gather", np.r_[which], axis=1)
+
+    def split(self, width: int) -> list[Tensor]:
+        """(n, width) -> so many of (n, 1)"""
+        return [self.columns(column) for column in range(width)]
 
     def shaped(self, *shape: int) -> Tensor:
         """Each row takes this shape."""
@@ -64,9 +114,18 @@ class Tensor:
         """(n, width), (n, width) -> (n, 1)"""
         return (self * other).then("ReduceSum", axes=[1])
 
+    def length(self) -> Tensor:
+        return self.dot(self).then("Sqrt")
+
+    def through(self, network: Network) -> Tensor:
+        values = self
+        for depth, (weights, biases) in enumerate(zip(network.weights, network.biases, strict=True)):
+            values = (values.then("Relu") if depth else values).then("Gemm", weights, biases)
+        return values
+
     def best(self) -> Tensor:
         """(n, width) -> (n, 1): the column of each row's greatest."""
-        return self.then("ArgMax", axis=1).then("Cast", to=FLOAT)
+        return self.then("ArgMax", axis=1).number()
 
     def look_up(self, table: Any) -> Tensor:
         """(n, 1) -> (n, the rest of the table, flat). Row numbers are floats, which count exactly up to 2^24."""
@@ -76,6 +135,10 @@ class Tensor:
     def random(self) -> Tensor:
         """Of the same shape, uniform from 0 to 1, and never either."""
         return self.then("RandomUniformLike").clip(1e-30, 1 - 1e-6)
+
+
+def _real(value: Any) -> Any:
+    return value if isinstance(value, Tensor) else np.asarray(value, np.float32)
 
 
 class Graph:

@@ -9,7 +9,7 @@ from onnx import helper
 
 from mockingbird_ml import __version__
 from mockingbird_ml.arrays import LARGEST_VALUE
-from mockingbird_ml.export.graph import BATCH, FLOAT, INT, Graph, Tensor
+from mockingbird_ml.export.graph import BATCH, INT, Graph, Tensor
 from mockingbird_ml.export.policies import EXPORTERS
 from mockingbird_ml.games.agents import Agent, recorded_agent
 from mockingbird_ml.games.game import Game
@@ -73,7 +73,7 @@ def to_onnx(pilot: Pilot, obedience: float, as_recorded: bool) -> bytes:
 def _outputs(pilot: Pilot, obs: Tensor) -> Tensor:
     """As in `serve`, a row that is not finite gets no input and leaves its memory alone."""
     graph, size = obs.graph, pilot.policy.memory_size
-    sound = obs.then("Abs").then("LessOrEqual", LARGEST_VALUE).then("Cast", to=FLOAT).then("ReduceMin", axes=[1]) > 0.0
+    sound = (abs(obs) <= LARGEST_VALUE).number().then("ReduceMin", axes=[1]) > 0.0
     memory = graph.input("recurrent_in", 1, size).shaped(size) if size else obs
     outputs, next_memory = EXPORTERS[type(pilot.policy)](pilot.policy, sound.choose(obs, 0.0), memory)
     if size:

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from mockingbird_ml.export import follower
 from mockingbird_ml.export.graph import Tensor
 from mockingbird_ml.games.flight import POSITION
+from mockingbird_ml.runtime.follower import Follower
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.table import Table
 from mockingbird_ml.runtime.version_1 import FUNNEL, MOST_STEPS, POSE, SENSED, RouteFollower, Routes
@@ -17,9 +19,7 @@ Thought = tuple[Tensor, Tensor]
 
 
 def _network(network: Network, inputs: Tensor, memory: Tensor) -> Thought:
-    for depth, (weights, biases) in enumerate(zip(network.weights, network.biases, strict=True)):
-        inputs = (inputs.then("Relu") if depth else inputs).then("Gemm", weights, biases)
-    return inputs, memory
+    return inputs.through(network), memory
 
 
 def _table(table: Table, obs: Tensor, memory: Tensor) -> Thought:
@@ -39,8 +39,8 @@ def _window(window: Window, obs: Tensor, memory: Tensor) -> Thought:
     return _network(window.network, frames, memory)
 
 
-def _route_follower(follower: RouteFollower, obs: Tensor, memory: Tensor) -> Thought:
-    routes = follower.routes
+def _route_follower(policy: RouteFollower, obs: Tensor, memory: Tensor) -> Thought:
+    routes = policy.routes
     at, lost = _follow(routes, obs, memory)
     blank = at.look_up(routes.blank_inputs)
     sensed = blank.columns(slice(0, len(SENSED))) + obs.columns(SENSED)
@@ -52,18 +52,13 @@ def _route_follower(follower: RouteFollower, obs: Tensor, memory: Tensor) -> Tho
         sensed.columns(slice(len(POSE), len(SENSED))),
         blank.columns(slice(len(SENSED), routes.blank_inputs.shape[1])),
     )
-    return _network(follower.network, inputs, at + 1.0)
+    return _network(policy.network, inputs, at + 1.0)
 
 
 def _follow(routes: Routes, obs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
     held = memory.clip(0.0, float(len(routes.position))).then("Floor")
     offset, steps = _from_mark(routes, obs, held)
-    sides = float(routes.ways.shape[1])
-    throw = (held.random() * sides).then("Floor")
-    # One step at a time through `ways`, since the table of all steps would count past what float32 can.
-    at = (held - 1.0).then("Relu")
-    for step in range(MOST_STEPS):
-        at = (steps > step + 0.5).choose((at * sides + throw).look_up(routes.ways.ravel()), at)
+    at = follower.walk(routes.ways, (held - 1).at_least(0), steps, held.random(), MOST_STEPS)
     lost = offset.dot(offset) > float(routes.reach**2)
     return lost.choose(_nearest(routes, obs), at), lost
 
@@ -87,7 +82,7 @@ def _within_reach(routes: Routes, offset: Tensor, at: Tensor) -> Tensor:
     steps = offset.dot((at + 1.0).look_up(routes.marks).columns(slice(3, 6)))
     across = offset - at.look_up(routes.stride) * steps
     level = across * np.array([1.0, 0.0, 1.0])
-    aside = level.dot(level).then("Sqrt").then("Max", reach)
+    aside = level.length().at_least(reach)
     up = across - level - (aside - reach) * np.array([0.0, FUNNEL, 0.0])
     return level / aside * reach + up.clip(-reach / 2, reach / 2)
 
@@ -96,5 +91,6 @@ EXPORTERS: dict[type, Callable[[Any, Tensor, Tensor], Thought]] = {
     Network: _network,
     Table: _table,
     Window: _window,
+    Follower: follower.outputs,
     RouteFollower: _route_follower,
 }

@@ -1,6 +1,7 @@
 """Exported pilots choose as `serve` does, and fly."""
 
 import math
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -18,13 +19,12 @@ from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.runtime.table import Table
 from mockingbird_ml.runtime.window import Window
 from mockingbird_ml.sandbox.judge import judge
-from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import WORLDS
 from mockingbird_ml.store import layout
 from mockingbird_ml.store.checkpoints import publish, require_checkpoint
 from mockingbird_ml.training.backend import load_keras
-from tests.processes import Child, run
-from tests.recordings.samples import PADDLE
+from tests.processes import ROOT, Child, run
+from tests.recordings.samples import PADDLE, lap
 
 
 def normal(*shape):
@@ -103,14 +103,6 @@ def numbers(picks, game=PADDLE):
     return np.ravel_multi_index(picks.T, game.branches)
 
 
-@pytest.fixture(scope="module")
-def fork(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("fork")
-    flights = record(WORLDS["fork"], folder, seed=1)
-    assert run("train", "--data", folder).returncode == 0
-    return folder / "model", flights[0]
-
-
 def test_every_kind_of_policy_can_be_exported():
     assert set(EXPORTERS) == set(layout.POLICIES.values())
 
@@ -182,9 +174,8 @@ def test_as_recorded_fits_the_agents_sensors_and_continuous_actions(tmp_path, br
     assert ("discrete_actions" in outputs) == bool(branches)
 
 
-def test_a_flight_pilot_keeps_its_waypoint_as_in_serve(fork, tmp_path):
-    model, flight = fork
-    pilot = require_checkpoint(model).pilot
+def test_a_flight_pilot_of_version_1_keeps_its_waypoint_as_in_serve(tmp_path):
+    pilot, flight = require_checkpoint(ROOT / "tests/stored/v1/recovery").pilot, lap()
     # With a one-sided die there is no luck at a fork, so that the two can be compared.
     policy = replace(pilot.policy, routes=replace(pilot.policy.routes, ways=pilot.policy.routes.ways[:, :1]))
     runtime, same = Runtime(published(tmp_path, policy, FLIGHT, scale=pilot.scale)), []
@@ -197,10 +188,21 @@ def test_a_flight_pilot_keeps_its_waypoint_as_in_serve(fork, tmp_path):
     assert np.mean(same) > 0.995  # rounding may tip a near tie
 
 
-def test_an_exported_flight_pilot_flies_both_sides_of_a_fork(fork):
-    runtime = Runtime(fork[0])
-    verdict = judge(WORLDS["fork"], lambda obs: FLIGHT.action_values[numbers(runtime(obs)["discrete_actions"], FLIGHT)])
-    assert verdict.faults == []
+@pytest.mark.parametrize("name", ["lap", "kart", "gunship"])
+def test_an_exported_vehicle_drives_like_its_player(name, request, tmp_path):
+    model = request.getfixturevalue("lap_model") if name == "lap" else request.getfixturevalue(name) / "model"
+    runtime, game = Runtime(shutil.copytree(model, tmp_path / "model")), WORLDS[name].game
+
+    def pilots(obs):
+        outputs = runtime(obs)
+        if game.branches:
+            return game.action_values[numbers(outputs["discrete_actions"], game)]
+        return outputs["continuous_actions"]
+
+    # ML-Agents first runs a model on nothing but zeros.
+    assert all(np.isfinite(value).all() for value in runtime(np.zeros((1, len(game.features)))).values())
+    runtime.memory = {}
+    assert judge(WORLDS[name], pilots, planes=8, seconds=WORLDS[name].lap_seconds * 1.2).faults == []
 
 
 def test_the_keras_file_gives_the_networks_scores(tmp_path):

@@ -1,0 +1,177 @@
+"""`Follower.outputs` in ONNX. Each function restates the one of its name in runtime/, and tests hold them equal.
+
+A graph has no branches, so what the runtime does for some rows is done for all, and then chosen from.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mockingbird_ml.arrays import Floats, Ints
+from mockingbird_ml.export.graph import Tensor
+from mockingbird_ml.export.pursuit import astray, heading_of, pursue, way_home
+from mockingbird_ml.games import flight
+from mockingbird_ml.games.game import Game
+from mockingbird_ml.runtime import memory as slots
+from mockingbird_ml.runtime.encoder import AXES, OWN, WIDEST
+from mockingbird_ml.runtime.follower import LONGEST_TICK, SHORTEST_TICK, SUSPECT, TICK_MEMORY, Follower
+from mockingbird_ml.runtime.hands import (
+    BACKING_SECONDS,
+    HYSTERESIS,
+    LEAST_SHARE,
+    MOST_DEBT,
+    STILL,
+    STUCK_SECONDS,
+    UNDER_WAY,
+    Hands,
+    Ladder,
+)
+from mockingbird_ml.runtime.lines import MANNER, MOST_STEPS, PLACE, POSE, STEP, TRIM, VECTORS, VELOCITY, Lines
+
+Memory = list[Tensor]
+"""A column for each slot, so that one can be replaced as in the runtime."""
+
+
+def outputs(follower: Follower, obs: Tensor, remembered: Tensor) -> tuple[Tensor, Tensor]:
+    memory = remembered.split(follower.memory_size)
+    if follower.needs_clock:
+        _keep_time(follower, obs, memory)
+    references = _place(follower.lines, obs, memory, memory[slots.WAYPOINT].random())
+    suspects = _suspects(_encode(follower, references, obs))
+    references = suspects.choose(_lead_home(follower, references, obs), references)
+    pressed = _press(follower, _encode(follower, references, obs), references, obs, memory)
+    return pressed, obs.graph.join(*memory)
+
+
+def walk(successors: Ints, at: Tensor, steps: Tensor, throws: Tensor, most_steps: int) -> Tensor:
+    """The waypoint that is the nearest whole number of steps on.
+
+    It goes one at a time, since a table of all steps would count past what float32 can.
+    """
+    sides = successors.shape[1]
+    side = (sides * throws).then("Floor")
+    for step in range(most_steps):
+        at = (steps > step + 0.5).choose((at * sides + side).look_up(successors.ravel()), at)
+    return at
+
+
+def _keep_time(follower: Follower, obs: Tensor, memory: Memory) -> None:
+    position, speed = obs.columns(flight.POSITION), obs.columns(flight.SPEED) * follower.speed_unit
+    tick = (memory[slots.TICK] > 0).choose(memory[slots.TICK], follower.tick)
+    measured = (position - obs.graph.join(*memory[slots.LAST_PLACE])).length() / speed.at_least(1e-20)
+    sound = (speed > 0.2 * follower.envelope.cruise) & (measured > SHORTEST_TICK) & (measured < LONGEST_TICK)
+    memory[slots.TICK] = sound.choose(measured + TICK_MEMORY * (tick - measured), tick)
+    memory[slots.LAST_PLACE] = position.split(3)
+
+
+def _place(lines: Lines, obs: Tensor, memory: Memory, throws: Tensor) -> Tensor:
+    waited = memory[slots.SHARE] + memory[slots.TICK] / STEP if lines.has_waits else None
+    held = memory[slots.WAYPOINT].clip(0, len(lines.references)).then("Floor")
+    at, share, laps = _advance(lines, obs, held, waited, throws)
+    memory[slots.WAYPOINT], memory[slots.SHARE] = at + 1, share
+    memory[slots.LAPS] += laps
+    return _between(lines, at, share) - obs.columns(flight.POSITION) @ np.eye(lines.references.shape[1])[PLACE]
+
+
+def _advance(
+    lines: Lines, obs: Tensor, held: Tensor, waited: Tensor | None, throws: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    marks = held.look_up(lines.marks)
+    offset = obs.columns(flight.POSITION) - marks.columns(slice(0, 3))
+    steps = offset.dot(marks.columns(slice(3, 6)))
+    if waited is not None:
+        steps += waited * marks.columns(6)
+    steps = steps.clip(0, MOST_STEPS)
+    whole, start = steps.then("Floor"), (held - 1).at_least(0)
+    lost = offset.dot(offset) > lines.reach**2
+    at = lost.choose(_nearest(lines, obs), walk(lines.successors, start, whole, throws, MOST_STEPS))
+    return at, lost.choose(0.0, steps - whole), _laps_between(lines, start, at) * (held > 0).number()
+
+
+def _laps_between(lines: Lines, start: Tensor, end: Tensor) -> Tensor:
+    gained = end.look_up(lines.phase) - start.look_up(lines.phase)
+    return gained - (gained + 0.5).then("Floor")
+
+
+def _between(lines: Lines, at: Tensor, share: Tensor) -> Tensor:
+    """The slopes are worked out here, since their table would double the file."""
+    references = at.look_up(lines.references)
+    return (at.look_up(lines.following).look_up(lines.references) - references) * share + references
+
+
+def _nearest(lines: Lines, obs: Tensor) -> Tensor:
+    run = (obs.columns(POSE) - lines.centre).then("Gemm", *lines.landmark_search).best()
+    first = run.look_up(lines.landmarks)
+    marks = (first + 1).look_up(lines.marks)
+    steps = (obs.columns(flight.POSITION) - marks.columns(slice(0, 3))).dot(marks.columns(slice(3, 6)))
+    return first + steps.clip(0, run.look_up(lines.run_lengths - 1)).then("Floor")
+
+
+def _encode(follower: Follower, references: Tensor, obs: Tensor) -> Tensor:
+    """The last sense is always 1, so the encoder's last row is a bias."""
+    local = references.columns(VECTORS).shaped(VECTORS.stop // 3, 3) @ obs.columns(AXES.ravel()).shaped(3, 3)
+    senses = obs.graph.join(local.shaped(VECTORS.stop), references.columns(MANNER), obs.columns(OWN))
+    return senses.then("Gemm", follower.encoder[:-1], follower.encoder[-1])
+
+
+def _suspects(inputs: Tensor) -> Tensor:
+    errors = inputs.columns(slice(0, 6))
+    return errors.dot(errors) > SUSPECT**2
+
+
+def _to_world(obs: Tensor, local: Any) -> Tensor:
+    right, up, forward = (obs.columns(axis) * part for axis, part in zip(AXES.T, local, strict=True))
+    return right + up + forward
+
+
+def _lead_home(follower: Follower, references: Tensor, obs: Tensor) -> Tensor:
+    envelope, width = follower.envelope, follower.lines.references.shape[1]
+    velocity = _to_world(obs, obs.columns(flight.VELOCITY).split(3)) * follower.speed_unit
+    heading = heading_of(envelope, velocity, _to_world(obs, envelope.nose))
+    pursuing = pursue(envelope, references, width, velocity, heading, way_home(envelope, references, heading))
+    return astray(envelope, references, heading).choose(pursuing, references)
+
+
+def _press(follower: Follower, inputs: Tensor, references: Tensor, obs: Tensor, memory: Memory) -> Tensor:
+    game, cruise = follower.game, follower.envelope.cruise
+    means = inputs.clip(-WIDEST, WIDEST).through(follower.network)
+    means += references.columns(slice(TRIM.start, TRIM.start + len(game.controls)))
+    if follower.reflex:
+        means += obs.columns(slice(len(flight.FLIGHT.features), len(game.features))).through(follower.reflex)
+    if not follower.envelope.climbing:
+        speed, wanted = obs.columns(flight.SPEED) * follower.speed_unit, references.columns(VELOCITY).length()
+        means = _back_out(follower.hands, means, speed / cruise, wanted / cruise, memory)
+    if follower.hands.buttons.size:
+        means = _hold_buttons(follower.hands, means, game.limits, memory)
+    return _ladder(game, means)
+
+
+def _hold_buttons(hands: Hands, means: Tensor, limits: Floats, memory: Memory) -> Tensor:
+    columns = means.split(len(hands.patience))
+    for button in hands.buttons:
+        pressed, debt = slots.FIRST_CONTROL + button, slots.FIRST_CONTROL + len(hands.patience) + button
+        low, high = limits[:, button]
+        wanted = ((columns[button] - low) / (high - low)).clip(0, 1)
+        owed = memory[debt] + (wanted - memory[pressed]) * memory[slots.TICK] / hands.patience[button]
+        memory[debt] = owed = owed.clip(-MOST_DEBT, MOST_DEBT) * ((wanted > 0) & (wanted < 1)).number()
+        down = wanted + owed > 0.5 + HYSTERESIS * (1 - 2 * memory[pressed])
+        memory[pressed], columns[button] = down.number(), down.choose(high, low)
+    return means.graph.join(*columns)
+
+
+def _back_out(hands: Hands, means: Tensor, speed: Tensor, wanted_speed: Tensor, memory: Memory) -> Tensor:
+    stuck = memory[slots.STUCK]
+    backing = (stuck > 1 + STUCK_SECONDS) & (stuck < 1 + STUCK_SECONDS + BACKING_SECONDS)
+    blocked = (speed < STILL) & (wanted_speed > UNDER_WAY) & (stuck > 0) & (stuck <= 1 + STUCK_SECONDS)
+    memory[slots.STUCK] = (backing | blocked).choose(
+        stuck + memory[slots.TICK], ((stuck > 0) | (speed > STILL)).number()
+    )
+    return backing.choose(means * hands.mirror + hands.reverse, means)
+
+
+def _ladder(game: Game, means: Tensor) -> Tensor:
+    ladder, scores = Ladder(game), 0 * means.columns(0)
+    if game.branches:
+        rising, falling = (means.then("Gemm", ladder.lines[side].T, ladder.levels[side, :, 0]) for side in (0, 1))
+        scores = rising.at_most(falling).at_least(LEAST_SHARE).then("Log") @ game.action_parts
+    return means.graph.join(scores, means.columns(game.analogue)) if len(game.analogue) else scores
