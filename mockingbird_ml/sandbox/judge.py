@@ -66,7 +66,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Comparison:
     pilots: Score
     player: Score
 
@@ -127,7 +127,7 @@ def _figures(score: Score) -> dict[str, str]:
 def judge(
     world: World, pilots: Pilots, *,
     planes: int = 32, seconds: float | None = None, rough: bool = False, seed: int = 0, logs: Path | None = None,
-) -> Verdict:  # fmt: skip
+) -> Comparison:  # fmt: skip
     """Score `pilots` over `seconds`: by default two laps, long enough to land, or 100 s of free flight.
 
     The first few pilots' own flights are added to the folder `logs`, if one is given.
@@ -150,7 +150,7 @@ def judge(
     usual = seconds / world.lap_seconds
     if not course.free and player.aloft[-1].any():
         usual = float(np.median(_laps(_nearest(world, player, places)[1], player.aloft)[player.aloft[-1]]))
-    return Verdict(*(_score(world, paths, places, _SLOWEST * usual) for paths in (flock, player)))
+    return Comparison(*(_score(world, paths, places, _SLOWEST * usual) for paths in (flock, player)))
 
 
 def starting_places(world: World, planes: int) -> Places:

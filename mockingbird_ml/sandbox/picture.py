@@ -14,15 +14,15 @@ from scipy.spatial import KDTree
 
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.sandbox import island
-from mockingbird_ml.sandbox.judge import Verdict
+from mockingbird_ml.sandbox.judge import Comparison
 from mockingbird_ml.sandbox.world import World
 
 _NIGHT, _PAPER, _PILOT, _CRASH = "#12283d", "#f4f7fa", "#ff5a36", "#1b1b1b"
 
 
-def save_picture(path: Path, world: World, verdict: Verdict, recorded: Sequence[Floats] = ()) -> None:
+def save_picture(path: Path, world: World, comparison: Comparison, recorded: Sequence[Floats] = ()) -> None:
     """Draw the pilots' paths over the `recorded` ones (each n x 3 positions)."""
-    paths, score = verdict.pilots.paths, verdict.pilots
+    paths, score = comparison.pilots.paths, comparison.pilots
     flown = [paths.position[aloft, plane] for plane, aloft in enumerate(paths.aloft.T)]
     crashes = np.array([way[-1] for way, aloft in zip(flown, paths.aloft[-1], strict=True) if not aloft]).reshape(-1, 3)
 

@@ -17,7 +17,7 @@ PLANES = 12
 
 
 def verdict_on(name, buttons=None, logs=None, **other_habits):
-    """The verdict on pilots who are a second scripted player, seeing only the observations."""
+    """The comparison on pilots who are a second scripted player, seeing only the observations."""
     world = replace(WORLDS[name], tick=0.05)
     hands = replace(world, **other_habits).scripted_player(starting_places(world, PLANES), np.random.default_rng(5))
 
@@ -37,22 +37,22 @@ def verdict_on(name, buttons=None, logs=None, **other_habits):
     "name", ["lap", "eight", "fork", "both-ways", "stunt", "free", "gunship", "kart", "drone-landing"]
 )
 def test_a_second_scripted_player_is_judged_to_fly_like_the_first(name):
-    verdict = verdict_on(name)
-    assert verdict.faults == []
-    assert verdict.player.finished == 1
+    comparison = verdict_on(name)
+    assert comparison.faults == []
+    assert comparison.player.finished == 1
 
 
 @pytest.mark.parametrize("name", ["lap", "free"])
 def test_flying_straight_on_never_finishes(name):
-    verdict = judge(replace(WORLDS[name], tick=0.1), lambda obs: np.tile([1, 0, 0, 0], (len(obs), 1)), planes=PLANES)
-    assert verdict.pilots.finished == 0
-    assert 0 < verdict.pilots.crashed < 1
+    comparison = judge(replace(WORLDS[name], tick=0.1), lambda obs: np.tile([1, 0, 0, 0], (len(obs), 1)), planes=PLANES)
+    assert comparison.pilots.finished == 0
+    assert 0 < comparison.pilots.crashed < 1
 
 
 def test_always_taking_one_way_at_the_fork_is_caught():
-    verdict = verdict_on("fork", course=replace(courses.FORK, order=(0,)))
-    assert verdict.faults == ["only 0% took the rarer way"]
-    assert verdict.player.ways == pytest.approx((2 / 3, 1 / 3), abs=0.1)
+    comparison = verdict_on("fork", course=replace(courses.FORK, order=(0,)))
+    assert comparison.faults == ["only 0% took the rarer way"]
+    assert comparison.player.ways == pytest.approx((2 / 3, 1 / 3), abs=0.1)
 
 
 def test_leaving_out_the_stunt_is_caught():
@@ -60,30 +60,30 @@ def test_leaving_out_the_stunt_is_caught():
 
 
 def test_flying_too_high_is_caught_and_measured():
-    verdict = verdict_on("lap", player=Player(height=30, pace=0.9))
-    assert "as far from the line" in verdict.faults[0]
-    assert verdict.pilots.height - verdict.player.height == pytest.approx(30, abs=3)
-    assert verdict.pilots.pace / verdict.player.pace == pytest.approx(0.9, abs=0.02)
+    comparison = verdict_on("lap", player=Player(height=30, pace=0.9))
+    assert "as far from the line" in comparison.faults[0]
+    assert comparison.pilots.height - comparison.player.height == pytest.approx(30, abs=3)
+    assert comparison.pilots.pace / comparison.player.pace == pytest.approx(0.9, abs=0.02)
 
 
 def test_dawdling_does_not_finish():
-    verdict = verdict_on("lap", player=Player(pace=0.62))
-    assert (verdict.pilots.crashed, verdict.pilots.finished) == (0, 0)
+    comparison = verdict_on("lap", player=Player(pace=0.62))
+    assert (comparison.pilots.crashed, comparison.pilots.finished) == (0, 0)
 
 
 def test_hurrying_past_the_stop_and_never_landing_are_caught():
-    verdict = verdict_on("drone-landing", course=replace(WORLDS["drone-landing"].course, stop=None, pad=None))
-    assert (verdict.pilots.crashed, verdict.pilots.finished) == (0, 0)
-    assert any(fault.startswith("waited 0.0 s") for fault in verdict.faults)
-    assert verdict.player.waited == pytest.approx(WORLDS["drone"].course.wait, rel=0.4)
+    comparison = verdict_on("drone-landing", course=replace(WORLDS["drone-landing"].course, stop=None, pad=None))
+    assert (comparison.pilots.crashed, comparison.pilots.finished) == (0, 0)
+    assert any(fault.startswith("waited 0.0 s") for fault in comparison.faults)
+    assert comparison.player.waited == pytest.approx(WORLDS["drone"].course.wait, rel=0.4)
 
 
 def test_buttons_that_flicker_are_caught():
     rng, meant = np.random.default_rng(0), WORLDS["gunship"].vehicle.buttons
-    verdict = verdict_on("gunship", buttons=lambda *seen: meant(*seen) * (rng.random((PLANES, 2)) < 0.5))
-    assert [fault.split()[0] for fault in verdict.faults] == ["pressed", "agreed"] * 2
-    assert verdict.player.buttons["smoke"].presses == pytest.approx(3, abs=0.3)
-    assert verdict.player.buttons["fire"].agreement > 0.85
+    comparison = verdict_on("gunship", buttons=lambda *seen: meant(*seen) * (rng.random((PLANES, 2)) < 0.5))
+    assert [fault.split()[0] for fault in comparison.faults] == ["pressed", "agreed"] * 2
+    assert comparison.player.buttons["smoke"].presses == pytest.approx(3, abs=0.3)
+    assert comparison.player.buttons["fire"].agreement > 0.85
 
 
 def test_the_pilots_own_flights_are_logged_as_theirs_with_their_ending(tmp_path):
