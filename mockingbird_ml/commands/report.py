@@ -26,4 +26,5 @@ def run(args: argparse.Namespace) -> None:
     from mockingbird_ml.store import usual_model_folder
 
     verdict = write_report(args.data, args.model or usual_model_folder(args.data), args.out, args.game)
-    say(verdict.headline, f"Next: {verdict.steps[0]}", f"Wrote {args.out}.")
+    causes = [f"For the {cause.audience}: {cause.message}" for cause in verdict.causes]
+    say(verdict.headline, *causes, f"Next: {verdict.steps[0]}", f"Wrote {args.out}.")

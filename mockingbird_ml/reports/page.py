@@ -14,13 +14,15 @@ from mockingbird_ml import __version__
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.game import Control
 from mockingbird_ml.problems import Problem, writing_to
-from mockingbird_ml.reports import charts
+from mockingbird_ml.reports import charts, physics
 from mockingbird_ml.reports.offline_eval import OfflineEval, offline_eval
+from mockingbird_ml.reports.pace import pace_along_the_lap
 from mockingbird_ml.reports.places import Place, close_calls, crash_sites, gaps, recorded_paths
-from mockingbird_ml.reports.rehearsal import SECONDS, Sortie, can_rehearse, rehearse
 from mockingbird_ml.reports.study import Study, study
 from mockingbird_ml.reports.summary import control_use
-from mockingbird_ml.reports.verdict import Verdict, judge
+from mockingbird_ml.reports.trials import SECONDS, Trial, run_trials
+from mockingbird_ml.reports.verdict import Verdict, reach_verdict
+from mockingbird_ml.runtime.follower import Follower
 from mockingbird_ml.runtime.obedience import AS_LEARNED, BEST_ACTION
 
 OBEDIENCES = [1.0, 1.1, 1.5, AS_LEARNED, 10.0, BEST_ACTION]
@@ -34,7 +36,7 @@ class Map:
     pilot_flown: list[Floats]  # recorded while a pilot had the controls
     sampled: bool
     above: charts.Chart
-    side: charts.Chart
+    side: charts.Chart | None  # unless the ground sets the height
     small: charts.Chart
 
 
@@ -47,6 +49,14 @@ class Bar:
     @property
     def tallest(self) -> float:
         return max(self.player, self.pilot or 0)
+
+
+@dataclass(frozen=True)
+class ControlBars:
+    name: str
+    moved: bool  # by the player
+    reflex: bool
+    bars: list[Bar]
 
 
 def write_report(data: Path | None, model: Path, out: Path, game_file: str | None = None) -> Verdict:
@@ -67,53 +77,67 @@ def write_report(data: Path | None, model: Path, out: Path, game_file: str | Non
 
 
 def _contents(found: Study) -> dict[str, Any]:
-    pilot, school = found.pilot, found.school
+    pilot, recovery = found.pilot, found.recovery
     obediences = sorted({*OBEDIENCES, pilot.obedience}) if pilot else []
-    sorties = rehearse(school, pilot, found.scale, obediences) if school and pilot and can_rehearse(pilot) else []
-    sortie = next((sortie for sortie in sorties if pilot and sortie.obedience == pilot.obedience), None)
-    asked = offline_eval(pilot, found.flights, obediences) if pilot and not sorties and not found.too_little else None
-    places = crash_sites(found.flights) if found.flying else []
-    places = [*gaps(school.atlas), *places, *close_calls(school.atlas)] if school else places
+    trials = run_trials(recovery, pilot, found.scale, obediences) if recovery and pilot else []
+    trial = next((trial for trial in trials if pilot and trial.obedience == pilot.obedience), None)
+    asked = offline_eval(pilot, found.flights, obediences) if pilot and not trials and not found.too_little else None
+    places = crash_sites(found.flights) if found.of_vehicle else []
+    places = [*gaps(recovery.graph), *places, *close_calls(recovery.graph)] if recovery else places
     exams = np.array(found.record.exams, float).reshape(-1, 2)
     return {
         "version": __version__,
         "study": found,
-        "verdict": judge(found, sortie, places),
-        "map": _map(found, sortie, places) if found.flying else None,
-        "unit": found.scale.distance if found.scale else 1.0,
+        "verdict": reach_verdict(found, trial, places),
+        "map": _map(found, trial, places) if found.of_vehicle else None,
+        "unit": found.unit,
+        "pace": pace_along_the_lap(recovery, trial, found.unit) if recovery else None,
+        "gains": physics.gains(recovery) if recovery else [],
+        "lags": physics.lags(recovery) if recovery else [],
         "places": places,
-        "sortie": sortie,
-        "sorties": sorties,
+        "trial": trial,
+        "trials": trials,
         "trial_seconds": SECONDS,
         "offline_eval": asked,
-        "controls": _controls(found, sortie, asked) if found.flights else [],
+        "controls": _controls(found, trial, asked) if found.flights else [],
         "exams": exams,
         "curve": charts.from_zero(exams, 430, 220) if len(exams) else None,
     }
 
 
-def _map(found: Study, sortie: Sortie | None, places: list[Place]) -> Map | None:
+def _map(found: Study, trial: Trial | None, places: list[Place]) -> Map | None:
     player, pilot_flown, sampled = recorded_paths(found.flights)
     if not player + pilot_flown:
         return None
     marked = [place.position[None] if place.path is None else place.path for place in places]
-    points = np.vstack([*player, *pilot_flown, *marked, *(sortie.paths if sortie else [])])
-    unit = found.scale.distance if found.scale else 1.0
-    above = charts.from_above(points, unit)
-    small = charts.from_above(points, unit, width=200, heights=(150, 200))
-    return Map(player, pilot_flown, sampled, above, charts.from_the_side(points, above), small)
+    points = np.vstack([*player, *pilot_flown, *marked, *(trial.paths if trial else [])])
+    above = charts.from_above(points, found.unit)
+    small = charts.from_above(points, found.unit, width=200, heights=(150, 200))
+    side = None if found.grounded else charts.from_the_side(points, above)
+    return Map(player, pilot_flown, sampled, above, side, small)
 
 
-def _controls(found: Study, sortie: Sortie | None, asked: OfflineEval | None) -> list[tuple[str, bool, list[Bar]]]:
-    """Each control's name, whether the player ever moved it, and its bars."""
-    controls = found.flights[0].game.controls
-    pilot_shares: list[Floats] | None = asked.shares if asked else None
-    if sortie:
-        pilot_shares = [c.total_shares(held) / len(held) for c, held in zip(controls, sortie.controls.T, strict=True)]
+def _controls(found: Study, trial: Trial | None, asked: OfflineEval | None) -> list[ControlBars]:
+    controls, reflexes = found.flights[0].game.controls, _reflexes(found)
+    pilot_shares: list[Floats | None] = [*asked.shares] if asked else [None] * len(controls)
+    if trial:
+        pilot_shares = [
+            None if column in reflexes else control.total_shares(held) / len(held)
+            for column, (control, held) in enumerate(zip(controls, trial.controls.T, strict=True))
+        ]
+    uses = zip(controls, control_use(found.flights), pilot_shares, strict=True)
     return [
-        (use.name, use.moved, _bars(control, np.array(use.shares), pilot_shares[index] if pilot_shares else None))
-        for index, (control, use) in enumerate(zip(controls, control_use(found.flights), strict=True))
+        ControlBars(use.name, use.moved, column in reflexes, _bars(control, np.array(use.shares), shares))
+        for column, (control, use, shares) in enumerate(uses)
     ]
+
+
+def _reflexes(found: Study) -> list[int]:
+    """The controls that follow the game's own features, which stand still in a trial."""
+    policy = found.pilot.policy if found.pilot else None
+    if isinstance(policy, Follower) and policy.reflex:
+        return np.flatnonzero(policy.reflex.weights[-1].any(0)).tolist()
+    return []
 
 
 def _bars(control: Control, player: Floats, pilot: Floats | None) -> list[Bar]:

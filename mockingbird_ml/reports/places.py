@@ -11,10 +11,10 @@ from typing import Literal
 import numpy as np
 
 from mockingbird_ml.arrays import Bools, Floats, runs
-from mockingbird_ml.flight.atlas import Atlas
-from mockingbird_ml.flight.motion import STEP
 from mockingbird_ml.games.flight import POSITION
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.routes.graph import RouteGraph
+from mockingbird_ml.runtime.lines import STEP
 
 SECONDS_APART = 0.1, 0.4
 """Between a path's points: for a little flying, and at the most."""
@@ -66,19 +66,19 @@ def crash_sites(flights: list[Recording]) -> list[Place]:
     ]
 
 
-def gaps(atlas: Atlas) -> list[Place]:
+def gaps(graph: RouteGraph) -> list[Place]:
     """Worst first. A bridge that stays close to the player's paths is no gap."""
-    return [Place("gap", path[len(path) // 2], len(path) * STEP, path=path) for path in _risky(atlas, atlas.bridged)]
+    return [Place("gap", path[len(path) // 2], len(path) * STEP, path=path) for path in _risky(graph, graph.bridged)]
 
 
-def close_calls(atlas: Atlas) -> list[Place]:
-    paths = _risky(atlas, ~atlas.bridged & (atlas.hazard > 0))[:MOST_CLOSE_CALLS]
+def close_calls(graph: RouteGraph) -> list[Place]:
+    paths = _risky(graph, ~graph.bridged & (graph.hazard > 0))[:MOST_CLOSE_CALLS]
     return [Place("close call", path[len(path) // 2], len(path) * STEP) for path in paths]
 
 
-def _risky(atlas: Atlas, mask: Bools) -> list[Floats]:
+def _risky(graph: RouteGraph, mask: Bools) -> list[Floats]:
     """The unbroken runs of these waypoints that are worth marking, worst first."""
-    leads_on = (atlas.routes.ways == np.arange(1, len(mask) + 1)[:, None]).any(1)
-    risky = [run for run in runs(mask & leads_on) if atlas.hazard[run].sum() >= WORTH_MARKING]
-    risky.sort(key=lambda run: -atlas.hazard[run].sum())
-    return [atlas.waypoints.position[run.start : run.stop + 1] for run in risky]
+    leads_on = (graph.successors == np.arange(1, len(mask) + 1)[:, None]).any(1)
+    risky = [run for run in runs(mask & leads_on) if graph.hazard[run].sum() >= WORTH_MARKING]
+    risky.sort(key=lambda run: -graph.hazard[run].sum())
+    return [graph.waypoints.position[run.start : run.stop + 1] for run in risky]

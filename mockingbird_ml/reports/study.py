@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from mockingbird_ml.dynamics.motion import Unfit
 from mockingbird_ml.games.agents import recorded_agent
 from mockingbird_ml.games.files import load_game
 from mockingbird_ml.games.flight import Scale, is_vehicle
@@ -20,9 +20,8 @@ from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.runtime.record import Forecast, TrainingRecord
 from mockingbird_ml.store.checkpoints import Checkpoint, newest_checkpoint, no_model
 from mockingbird_ml.store.first_seen import read_first_seen
-
-if TYPE_CHECKING:
-    from mockingbird_ml.flight.school import School
+from mockingbird_ml.training.recovery.problem import RecoveryProblem
+from mockingbird_ml.training.recovery.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Study:
     survey: Survey
     checkpoint: Checkpoint | None
     skipped: list[Problem]  # newer checkpoints that do not open
-    school: School | None  # for a flight game whose physics can be fitted
+    recovery: RecoveryProblem | None  # for a vehicle whose physics can be fitted
     unfit: str | None  # or else why not, as a clause
 
     @property
@@ -41,8 +40,16 @@ class Study:
         return self.survey.flights
 
     @property
-    def flying(self) -> bool:
+    def of_vehicle(self) -> bool:
         return self.survey.game is not None and is_vehicle(self.survey.game)
+
+    @property
+    def grounded(self) -> bool:
+        return self.recovery is not None and self.recovery.fit.grounded
+
+    @property
+    def verb(self) -> str:
+        return "drive" if self.grounded else "fly"
 
     @property
     def too_little(self) -> bool:
@@ -76,6 +83,11 @@ class Study:
         """Tables state none."""
         return next((flight.scale for flight in self.flights if flight.scale), None)
 
+    @property
+    def unit(self) -> float:
+        """From the position features to the lengths on the page."""
+        return self.scale.distance if self.scale else 1.0
+
 
 def study(data: Path | None, model: Path, game_file: str | None) -> Study:
     """Raises Problem only for a path that leads nowhere, or if there is neither a recording nor a model."""
@@ -94,8 +106,8 @@ def study(data: Path | None, model: Path, game_file: str | None) -> Study:
         again = survey(data, checkpoint.pilot.game, read_first_seen(model))
         if again.game:
             found, game_file = again, "YOUR_GAME.toml"
-    school, unfit = _fit(found.flights) if found.game and is_vehicle(found.game) else (None, None)
-    return Study(data, model, game_file, found, checkpoint, skipped, school, unfit)
+    recovery, unfit = _fit(found.flights) if found.game and is_vehicle(found.game) else (None, None)
+    return Study(data, model, game_file, found, checkpoint, skipped, recovery, unfit)
 
 
 def _may_need_its_game(pilot: Pilot, found: Survey) -> bool:
@@ -108,14 +120,10 @@ def _can_play(pilot: Pilot, game: Game | None) -> bool:
     return game is not None and not difference(game, pilot.game)
 
 
-def _fit(flights: list[Recording]) -> tuple[School | None, str | None]:
-    # SciPy is slow to import, and other games have no use for it.
-    from mockingbird_ml.flight.motion import Unfit
-    from mockingbird_ml.flight.school import School
-
+def _fit(flights: list[Recording]) -> tuple[RecoveryProblem | None, str | None]:
     if too_little(flights):
-        return None, "there is too little flying"
+        return None, "there is too little recorded"
     try:
-        return School(flights, seed=0), None
+        return RecoveryProblem(flights, Settings()), None
     except Unfit as reason:
         return None, str(reason)

@@ -5,16 +5,15 @@ from __future__ import annotations
 import os
 import shlex
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from mockingbird_ml.reports.places import Place
 from mockingbird_ml.reports.study import Study
+from mockingbird_ml.reports.trials import Trial
 from mockingbird_ml.runtime.record import PracticeFigures
-
-if TYPE_CHECKING:
-    from mockingbird_ml.reports.places import Place
-    from mockingbird_ml.reports.rehearsal import Sortie
+from mockingbird_ml.training.recovery.forecast import Cause
 
 Tone = Literal["good", "fair", "poor", "neutral"]
 
@@ -29,18 +28,19 @@ class Verdict:
     reason: str
     steps: list[str]  # the first is the next thing to do
     command: str | None = None
+    causes: list[Cause] = field(default_factory=list)  # the forecast's, which go before the steps
 
 
-def judge(study: Study, sortie: Sortie | None, places: list[Place]) -> Verdict:
-    """`sortie` is the trial flight at the model's own obedience, where there could be one."""
+def reach_verdict(study: Study, trial: Trial | None, places: list[Place]) -> Verdict:
+    """`trial` is the one at the model's own obedience, where there could be one."""
     has_gap = any(place.kind == "gap" for place in places)
     if obstacle := _with_the_recordings(study) or _with_the_model(study, has_gap):
         return obstacle
     if study.practised:
         return _of_practice(study)
     if "finished" in study.forecast.figures:
-        return _of_recovery(study, sortie, has_gap)
-    return _of_plain_flying(study, sortie) if study.flying else _of_cloning(study)
+        return _of_recovery(study, trial, has_gap)
+    return _of_plain_vehicle(study, trial) if study.of_vehicle else _of_cloning(study)
 
 
 def _with_the_recordings(study: Study) -> Verdict | None:
@@ -55,8 +55,8 @@ def _with_the_recordings(study: Study) -> Verdict | None:
         steps = ["Give --data the folder that this model was trained on."]
         return Verdict("fair", "There are no recordings to compare the pilots with.", reason, steps)
     if study.flights and study.too_little and not study.practised:
-        reason = "Only the player's own frames count" + ", and not the run-up to a crash" * study.flying + "."
-        step = "Record one full lap, and then train." if study.flying else "Record more play, and then train."
+        reason = "Only the player's own frames count" + ", and not the run-up to a crash" * study.of_vehicle + "."
+        step = "Record one full lap, and then train." if study.of_vehicle else "Record more play, and then train."
         return Verdict("poor", "There is too little to learn from.", reason, [step], _train(study))
     return None
 
@@ -103,36 +103,49 @@ def _of_practice(study: Study) -> Verdict:
     return Verdict("neutral", headline, reason, steps)
 
 
-def _of_recovery(study: Study, sortie: Sortie | None, has_gap: bool) -> Verdict:
-    told = study.forecast
-    headline, _, reason = told.message.partition(": ")
-    headline, reason = (f"{headline}.", f"{reason[0].upper()}{reason[1:]}") if reason else (headline, "")
-    if told.advice or told.figures["finished"] < FLY_WELL:
+def _of_recovery(study: Study, trial: Trial | None, has_gap: bool) -> Verdict:
+    """The share that should last sets the tone, since a cause may only name input that was left out."""
+    finished, causes = study.forecast.figures["finished"], _causes(study)
+    share = "nearly all" if finished >= FLY_WELL else f"about {finished:.0%}"
+    reason = f"Training expects {share} of them to last two minutes."
+    if finished < FLY_WELL:
         if has_gap:
-            reason += " They have to cross air that the player never flew through, marked as a gap on the map."
-        steps = told.advice or ["Record another full lap."]
-        tone: Tone = "fair" if told.figures["finished"] >= FLY_FAIRLY else "poor"
-        return Verdict(tone, headline, reason, [*steps, "Then train again."], _train(study))
-    if sortie and sortie.kept < FLY_FAIRLY * len(sortie.paths):
-        reason = f"Training expected them to fly well, but {len(sortie.lost_at)} of {len(sortie.paths)} got lost here."
-        steps = ["Record another lap, smoothly and using every control, and train again."]
-        return Verdict("fair", "The pilots may lose their way.", reason, steps, _train(study))
+            reason += " They have to go where the player never went, marked as a gap on the map."
+        steps = ["Train again once that is done."] if causes else ["Record another full lap, and then train again."]
+        if finished < FLY_FAIRLY:
+            return Verdict("poor", "The pilots may well crash.", reason, steps, _train(study), causes)
+        return Verdict("fair", f"The pilots should {study.verb} fairly well.", reason, steps, _train(study), causes)
+    if trial and trial.finished < FLY_FAIRLY:
+        reason += f" But {len(trial.lost_at)} of {len(trial.paths)} got lost in a short trial."
+        steps = ["Record another full lap, and then train again."]
+        return Verdict("fair", "The pilots may lose their way.", reason, steps, _train(study), causes)
     if has_gap:
         reason += " Any that reach the gap on the map may still crash there."
-    steps = ["Fly them in your game. To give them more ways to go, record more laps and train again."]
-    return Verdict("good", headline, reason, steps)
+    steps = ["Try them in your game. To give them more ways to go, record more laps and train again."]
+    return Verdict("good", f"The pilots should {study.verb} well.", reason, steps, causes=causes)
 
 
-def _of_plain_flying(study: Study, sortie: Sortie | None) -> Verdict:
+def _causes(study: Study) -> list[Cause]:
+    """A checkpoint of version 1 has only advice, which was all addressed to the player."""
+    told = study.forecast
+    if "causes" not in told.figures:
+        return [Cause("", "player", advice) for advice in told.advice]
+    return [
+        Cause(cause["cause"], cause["for"], cause["message"][:1].upper() + cause["message"][1:])
+        for cause in told.figures["causes"]
+    ]
+
+
+def _of_plain_vehicle(study: Study, trial: Trial | None) -> Verdict:
     reason = "They copy the recorded frames alone, and were never shown how to get back to the player's line."
     if study.unfit:
         reason += f" The game's physics could not be fitted, because {study.unfit}."
-        steps = ["Check what the game records, or record a longer flight that uses every control. Then train again."]
+        steps = ["Check what the game records, or record a longer lap that uses every control. Then train again."]
         return Verdict("poor", "The pilots may well crash.", reason, steps, _train(study))
     steps = ["Train again without --method plain, so that the pilots learn to recover."]
-    if sortie and len(sortie.lost_at):
-        reason += f" In a short trial flight, {len(sortie.lost_at)} of {len(sortie.paths)} got lost."
-    if sortie and sortie.kept < FLY_FAIRLY * len(sortie.paths):
+    if trial and len(trial.lost_at):
+        reason += f" In a short trial, {len(trial.lost_at)} of {len(trial.paths)} got lost."
+    if trial and trial.finished < FLY_FAIRLY:
         return Verdict("poor", "The pilots will probably lose their way.", reason, steps, _train(study))
     return Verdict("fair", "The pilots were not taught to recover.", reason, steps, _train(study))
 

@@ -15,9 +15,10 @@ from mockingbird_ml.export.onnx_file import IR_VERSION, OPSET
 from mockingbird_ml.export.policies import EXPORTERS
 from mockingbird_ml.games import Control
 from mockingbird_ml.games.flight import FLIGHT, POSITION, SPEED, VELOCITY
+from mockingbird_ml.games.geometry import length
 from mockingbird_ml.runtime import memory as slots
 from mockingbird_ml.runtime.hands import STUCK_SECONDS
-from mockingbird_ml.runtime.lines import TRIM
+from mockingbird_ml.runtime.lines import PLACE, TRIM
 from mockingbird_ml.runtime.obedience import AS_LEARNED, odds, probabilities
 from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.sandbox.judge import starting_places
@@ -97,12 +98,14 @@ def test_planes_take_the_same_turnings_and_find_the_same_way_home(lap_model):
     # Every so often, half of the throws lead to a waypoint a little further on.
     following, successors = follower.lines.following, follower.lines.successors.copy()
     successors[::20, ::2] = following[following[following[::20]]][:, None]
-    memories = fly_both("lap", replace(follower, lines=replace(follower.lines, successors=successors)))
+    forked, places = replace(follower, lines=replace(follower.lines, successors=successors)), []
+    memories = fly_both("lap", forked, lambda tick, obs: places.append(obs[:, POSITION]))
     at = memories[:, : VEHICLES // 2, slots.WAYPOINT].astype(int) - 1
     at_fork = (at[:-1] % 20 == 0) & (at[1:] != at[:-1])
     assert {1, 3} <= set(np.diff(at, axis=0)[at_fork])
-    gaps = np.diff(memories[:, :, slots.WAYPOINT], axis=0)
-    assert (gaps < 0).any()  # only a lost plane goes back, or one that has finished a lap
+    waypoints = follower.lines.references[memories[:, :, slots.WAYPOINT].astype(int) - 1, PLACE]
+    lost = length(waypoints - places) > follower.lines.reach
+    assert (lost[0] & ~lost[-1]).any()
 
 
 def test_karts_wait_and_back_out_alike(kart):

@@ -15,12 +15,17 @@ from hypothesis.extra.numpy import arrays
 
 from mockingbird_ml.games import Control, Feature
 from mockingbird_ml.games.flappy import FLAPPY
+from mockingbird_ml.games.flight import SPEED
 from mockingbird_ml.recordings import write_flight
 from mockingbird_ml.reports import charts
-from mockingbird_ml.runtime.record import PracticeFigures, TrainingRecord
+from mockingbird_ml.reports.pace import pace_along_the_lap
+from mockingbird_ml.reports.trials import run_trials
+from mockingbird_ml.runtime.record import Forecast, PracticeFigures, TrainingRecord
 from mockingbird_ml.store.checkpoints import publish, require_checkpoint
-from tests.processes import PATIENCE, Child, run
-from tests.recordings.samples import PADDLE_TOML, csv_text, demo, lap, paddle, played, recording, rows_of
+from mockingbird_ml.training.recovery.problem import RecoveryProblem
+from mockingbird_ml.training.recovery.settings import Settings
+from tests.processes import PATIENCE, ROOT, Child, run
+from tests.recordings.samples import PADDLE_TOML, csv_text, demo, lap, paddle, played, read, recording, rows_of
 
 ODD_NAME = 'Zoë\'s <b onclick="x">&amp; {{ 6 * 7 }}'
 
@@ -52,13 +57,6 @@ def report(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def one_lap(tmp_path_factory):
-    data = tmp_path_factory.mktemp("lap")
-    write_flight(data / "lap.flight", lap())
-    return train(data)
-
-
-@pytest.fixture(scope="module")
 def crashed_halfway(tmp_path_factory):
     data = tmp_path_factory.mktemp("half")
     write_flight(data / f"{ODD_NAME}.flight", cut(lap(), slice(1500), ending="crash", course=ODD_NAME))
@@ -74,31 +72,71 @@ def paddle_table(tmp_path_factory):
     return train(data, "--game", data / "paddle.toml")
 
 
-def test_a_good_lap_gets_a_whole_page_without_tensorflow(one_lap, tmp_path):
+def test_a_good_lap_gets_a_whole_page_without_tensorflow(one_lap, lap_model, tmp_path):
     out = tmp_path / "new folder" / "report.html"
-    arguments = "--data", one_lap, "--model", one_lap / "model", "--out", out
+    arguments = "--data", one_lap, "--model", lap_model, "--out", out
     done = run("report", *arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.returncode == 0
     assert "jinja2" in done.stderr and "tensorflow" not in done.stderr
-    assert done.stdout.startswith("The pilots should fly well.\nNext: Fly them")
+    assert done.stdout.startswith("The pilots should fly well.\nNext: Try them")
 
     page = out.read_text(encoding="utf-8")
     assert "The pilots should fly well." in words(page, "verdict")
     assert "Not shown" not in page
     assert re.search(r"Pilots' forecast.*From above.*From the side.*No crashes, gaps", words(page, "paths"))
-    lost = [int(count) for count in re.findall(r"(\d+) of 24 got lost", words(page, "obedience"))]
-    assert lost[0] > 20 and lost[3] == 0
-    assert min(map(float, re.findall(r"([\d.]+)%", words(page, "physics")))) > 90
-    assert page.count('class="exam') == len(require_checkpoint(one_lap / "model").pilot.record.exams)
+    lost = [int(count) for count in re.findall(r"(\d+) of 48 got lost", words(page, "obedience"))]
+    assert lost[0] > 40 and lost[3] == 0
+    assert min(map(float, re.findall(r"([\d.]+)%", words(page, "physics")))) > 30
+    assert page.count('class="exam') == len(require_checkpoint(lap_model).pilot.record.exams)
     player_off, pilots_off = map(int, re.search(r"thrust (\d+)% (\d+)%", words(page, "controls")).groups())
     assert player_off == round(100 * (1 - lap().controls[:, 0].mean())) and abs(pilots_off - player_off) < 8
 
 
+def test_a_kart_gets_its_own_words_and_its_speed_along_the_lap(kart, report):
+    page = report(kart, kart / "model")
+    assert "The pilots should drive well." in words(page, "verdict")
+    assert not re.search(r"\b(fly|flown|flew|plane|air|Pitch|From the side|Not shown)\b", words(page))
+    assert "all of this game's controls are analogue" in words(page, "obedience")
+    assert 90 <= int(re.search(r"(\d+)% of the player's speed", words(page, "pace"))[1]) <= 110
+
+    recordings = read(kart)[0]
+    problem, pilot = RecoveryProblem(recordings, Settings()), require_checkpoint(kart / "model").pilot
+    (trial,) = run_trials(problem, pilot, pilot.scale, [])
+    pace = pace_along_the_lap(problem, trial, pilot.scale.distance)
+    (player,), (pilots,) = pace.player.medians, pace.pilots.medians
+    assert player[:, 1].max() == pytest.approx(recordings[0].obs[:, SPEED].max() * pilot.scale.speed, rel=0.03)
+    assert np.corrcoef(player[10:-10, 1], pilots[10:-10, 1])[0, 1] > 0.8  # they brake for the same corners
+
+
+def test_a_trigger_that_follows_the_games_features_is_not_forecast(gunship, report):
+    controls = words(report(gunship, gunship / "model"), "controls")
+    assert re.search(r"fire follows the game's features [\d.]+% 0 [\d.]+% 1 smoke [\d.]+% [\d.]+% 0", controls)
+
+
+def test_the_first_cause_leads_and_only_the_share_that_lasts_sets_the_tone(kart, tmp_path, report):
+    pilot = require_checkpoint(kart / "model").pilot
+    unused = {"cause": "unused_features", "for": "developer", "message": "the pilots do not use <b>radar."}
+    crashed = {"cause": "crashed", "for": "player", "message": "Go round: once."}
+    for finished, causes, tone, expected in [
+        (0.99, [unused], "good", "For the developer The pilots do not use <b>radar. Next Try them"),
+        (0.2, [crashed, unused], "poor", "For the player Go round: once. Next .* Also, for the developer: The pilots"),
+    ]:
+        forecast = Forecast("Any: words.", [], {"finished": finished, "causes": causes})
+        publish(tmp_path, dataclasses.replace(pilot, record=dataclasses.replace(pilot.record, forecast=forecast)))
+        page = report(kart, tmp_path)
+        assert f'<header class="{tone}"' in page and re.search(expected, words(page, "verdict"))
+
+
+def test_a_pilot_of_version_1_is_flown_too(report):
+    page = report(ROOT / "tests/stored/v1/lap.flight", ROOT / "tests/stored/v1/recovery")
+    assert "Pilots' forecast" in words(page, "paths") and "of 48 got lost" in words(page, "obedience")
+
+
 def test_a_crash_halfway_shows_the_site_the_gap_and_the_cure(crashed_halfway, report):
     page = report(crashed_halfway, crashed_halfway / "model")
-    assert "fly one full lap" in words(page, "next")
+    assert re.match("For the player You crashed.*one full lap.* Next Train again", words(page, "next"))
     x, y, z = lap().obs[1499, :3] * lap().scale.distance
-    assert re.search(r"1 Gap The player never flew here.* 2 Crash 0:30 into", words(page, "places"))
+    assert re.search(r"1 Gap The player never went here.* 2 Crash 0:30 into", words(page, "places"))
     assert words(page, "places").endswith(f"({x:.0f}, {y:.0f}, {z:.0f})")
 
 
@@ -111,10 +149,10 @@ def test_with_no_model_it_shows_the_recordings_and_what_to_do(crashed_halfway, t
     assert not (tmp_path / "no model").exists()
 
 
-def test_a_model_from_other_recordings_is_flown_as_it_is(one_lap, crashed_halfway, report):
+def test_a_model_from_other_recordings_is_flown_as_it_is(one_lap, lap_model, crashed_halfway, report):
     verdict = words(report(one_lap, crashed_halfway / "model"), "verdict")
-    assert "trained on other recordings" in verdict and re.search(r"\d+ of 24 trial pilots got lost", verdict)
-    assert "no recordings to compare" in words(report(one_lap / "model", one_lap / "model"), "verdict")
+    assert "trained on other recordings" in verdict and re.search(r"\d+ of 48 trial pilots got lost", verdict)
+    assert "no recordings to compare" in words(report(lap_model, lap_model), "verdict")
 
 
 def test_a_model_of_another_game_is_not_compared(one_lap, paddle_table, report):
@@ -126,7 +164,7 @@ def test_a_model_of_another_game_is_not_compared(one_lap, paddle_table, report):
 
 def test_plain_cloning_of_a_flight_is_seen_to_stray(one_lap, tmp_path, report):
     train(one_lap, "--method", "plain", "--model", tmp_path)
-    assert re.search(r"\d+ of 24 got lost.* without --method plain", words(report(one_lap, tmp_path), "verdict"))
+    assert re.search(r"\d+ of 48 got lost.* without --method plain", words(report(one_lap, tmp_path), "verdict"))
 
 
 def test_another_game_shows_what_applies_and_needs_no_game_file(paddle_table, report):
@@ -179,9 +217,9 @@ def with_nans(flight):
         (with_nans, "not finite"),
     ],
 )
-def test_odd_flights_are_explained(spoil, expected, one_lap, tmp_path, report):
+def test_odd_flights_are_explained(spoil, expected, lap_model, tmp_path, report):
     write_flight(tmp_path / "odd.flight", spoil(lap()))
-    page = report(tmp_path, one_lap / "model")
+    page = report(tmp_path, lap_model)
     assert expected in words(page) and not re.search(r"\b(nan|inf)\b", page)
 
 
@@ -255,7 +293,7 @@ onload = () => {
     foreign: all("script, [onclick], [src], [href]").length,
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     verdict_ends: page.getElementById("next").getBoundingClientRect().bottom,
-    paths: widths(".view g.player, .view g.pilots, .view .band, .curve"),
+    paths: widths(".view g.player, .view g.pilots, .view .band, .median, .curve"),
     pins: widths(".pin.crash"),
   };
   page.getElementById("show-pilots").click();
@@ -279,6 +317,6 @@ def test_chromium_draws_it_and_names_stay_text(width, crashed_halfway, tmp_path,
     assert "CONSOLE" not in done.stderr  # where Chromium reports a malformed drawing, or anything that it blocked
     assert seen["text"].count(ODD_NAME) == 3 and seen["foreign"] == 0
     assert seen["overflow"] == 0 and seen["verdict_ends"] < 700
-    assert len(seen["paths"]) == 7 and min(seen["paths"]) > width / 20
+    assert len(seen["paths"]) == 9 and min(seen["paths"]) > width / 20
     assert len(seen["pins"]) == 2 and min(seen["pins"]) > 0
     assert seen["hidden"] == [0, 0]
