@@ -25,8 +25,10 @@ class Envelope:
     climbing: float  # the rate of a firm climb, or 0 for a vehicle that keeps to the ground
     tightest: float  # the radius of the tightest turn that the vehicle seems able to make
     nose: Floats  # (3,): the usual direction of travel, in the vehicle's own axes
+    sidestep: float = 1.0  # the time constant with which the pilot answers a change of lane
+    slowing: float = 1.0  # and a fall in pace
 
     def __post_init__(self) -> None:
         sizes = self.margin, self.cruise, self.fastest, self.turning, self.cornering, self.braking, self.accelerating
-        if not (min(*sizes, self.tightest) > 0 and min(self.slowest, self.climbing) >= 0):
+        if not (min(*sizes, self.tightest, self.sidestep, self.slowing) > 0 and min(self.slowest, self.climbing) >= 0):
             raise ValueError("the envelope's sizes must be above 0")

@@ -13,15 +13,15 @@ ROUTE = 8
 """The serial number of the gates whose lines WAYPOINT is on, or 0 for the player's own."""
 NATURE = 9
 """A draw from 0 to 1 that sets its variety."""
-LANE, EASE, NEXT_PLAN = 10, 11, 12
-"""How far right of its line it means to be; the most pace that the traffic allows; and seconds until it plans again."""
-INTENT = slice(13, 16)
+LANE, LIFT, EASE, NEXT_PLAN = 10, 11, 12, 13
+"""How far right of its line and above it it means to be; the most pace that traffic allows; seconds until it plans."""
+INTENT = slice(14, 17)
 """The way to its lane, in the game's units, for others to see."""
 
-FIRST_CONTROL = 16
+FIRST_CONTROL = 17
 """Then, for each control, whether it is pressed; and then each one's debt. See `Hands.hold_buttons`."""
 
-LASTING = [LAPS, TICK, STUCK, NATURE, LANE, EASE]
+LASTING = [LAPS, TICK, STUCK, NATURE, LANE, LIFT, EASE]
 """What still holds for another model."""
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Bools, Floats
 from mockingbird_ml.games.geometry import length
-from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.envelope import SLOWEST_PACE, Envelope
 from mockingbird_ml.runtime.lines import FORWARD, MANNER, PLACE, PULLS, REACH, TRIM, UP, VELOCITY
 
 ASTRAY, OFF_COURSE = 3.0, 0.6
@@ -15,6 +15,8 @@ TURN_AHEAD = np.array([0.2, 0.7, 1.5], FLOAT32)
 """Seconds to the middle of each pull."""
 CLOSING = 0.4
 """The share of a small gap that is to be closed in a second."""
+HARD_CLIMB = 1.5
+"""As a multiple of the player's firm climb."""
 FUNNEL = 0.7
 """The ground beside a route is unknown, so a lost vehicle keeps this much higher for each length that it is aside."""
 LEVEL = np.array([1, 0, 1], FLOAT32)
@@ -38,7 +40,7 @@ def heading_of(envelope: Envelope, velocity: Floats, axes: Floats) -> Floats:
 def pursue(envelope: Envelope, references: Floats, velocity: Floats, heading: Floats, wanted: Floats) -> Floats:
     """References that lead from each vehicle's own motion towards the `wanted` velocity."""
     error = np.angle(on_map(wanted) / heading)
-    speed = np.maximum(np.abs(on_map(wanted)), envelope.slowest)
+    speed = np.maximum(np.abs(on_map(wanted)), SLOWEST_PACE * envelope.slowest)
     # Whatever can slow down does so to turn round.
     speed = np.minimum(speed, np.maximum(envelope.slowest, envelope.cruise * (0.3 + 1 / (1 + (2 * error) ** 4))))
     actual = np.abs(on_map(velocity))
@@ -46,12 +48,13 @@ def pursue(envelope: Envelope, references: Floats, velocity: Floats, heading: Fl
     rate = (error / FULL_TURN).clip(-1, 1) * actual / radius
     course = heading * np.exp(1j * error.clip(-LEAD, LEAD))
     # A vehicle that has lost much of its speed must not climb on into a stall.
-    vigour = (5 * (actual / envelope.slowest - 0.8)).clip(0, 1) if envelope.slowest else 1
+    vigour = (5 * (actual / envelope.slowest - 0.7)).clip(0, 1) if envelope.slowest else 1
+    steepest = HARD_CLIMB * envelope.climbing
     pursuing = references.copy()
     for part in PLACE, FORWARD, UP, MANNER, TRIM:
         pursuing[:, part] = 0
     pursuing[:, VELOCITY] = off_map(course * speed)
-    pursuing[:, VELOCITY.start + 1] = wanted[:, 1].clip(-envelope.climbing, envelope.climbing * vigour)
+    pursuing[:, VELOCITY.start + 1] = wanted[:, 1].clip(-steepest, steepest * vigour)
     turned = np.exp(1j * rate[:, None] * TURN_AHEAD)
     left = 1 - np.abs(rate[:, None] * TURN_AHEAD / (np.abs(error[:, None]) + 1e-6))
     pursuing[:, PULLS] = off_map((1j * course * rate * actual)[:, None] * turned * (2 * left).clip(0, 1)).reshape(-1, 9)

@@ -61,7 +61,7 @@ def step(
 def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory: Floats, throws: Floats) -> Floats:
     envelope, lines = follower.envelope, route.lines
     references = follower.place(lines, obs, memory, throws)
-    at, offset = memory[:, slots.WAYPOINT].astype(int) - 1, references[:, PLACE].copy()
+    at = memory[:, slots.WAYPOINT].astype(int) - 1
 
     def path(rows: Ints, seconds: float) -> tuple[Floats, Floats]:
         ahead = lines.references.take(_ahead(lines, at[rows], round(seconds / STEP)), axis=0)
@@ -70,11 +70,7 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
     room = None if route.room is None else route.room[at]
     pace, lane = _pace_and_lane(envelope, orders, memory, throws, room, path)
     if lane is not None:
-        right = traffic.right_of(references[:, VELOCITY])
-        aside = np.vecdot(offset, right)
-        # The network is shown no larger a change of lane than it has had lessons in.
-        limit = np.maximum(np.abs(aside), 0.7 * ASTRAY * envelope.margin)
-        references[:, PLACE] += right * (np.minimum(np.maximum(aside + lane, -limit), limit) - aside)[:, None]
+        _change_lane(envelope, references, lane)
     if pace is not None:
         _set_pace(envelope, references, pace)
     if len(rows := follower.suspects(follower.encode(references, obs))):
@@ -110,9 +106,7 @@ def _to_targets(follower: Follower, obs: Floats, orders: Orders, memory: Floats,
     if orders.radius is not None:
         pace, lane = _pace_and_lane(envelope, replace(orders, pace=None, variety=None), memory, throws, None, path)
         assert pace is not None and lane is not None
-        references[:, PLACE] = (
-            traffic.right_of(references[:, VELOCITY]) * lane.clip(-2 * envelope.margin, 2 * envelope.margin)[:, None]
-        )
+        _change_lane(envelope, references, lane)
         _set_pace(envelope, references, pace)
     if orders.ground and envelope.climbing:
         ahead = path(np.arange(len(obs)), GROUND_SECONDS)[0]
@@ -144,22 +138,30 @@ def _pace_and_lane(
     pace = np.ones(len(memory)) if pace is None else pace
     if len(rows := (memory[:, slots.NEXT_PLAN] <= 0).nonzero()[0]):
         room = USUAL_ROOM * orders.radius / orders.unit if room is None else room
-        last = np.where(memory[rows, slots.EASE] > 0, memory[rows, slots.LANE], np.nan)
-        ahead = path(rows, traffic.FORESIGHT * traffic.lane_change_seconds(envelope) / (PATH_POINTS - 1))
-        drivers = traffic.Drivers(
-            orders.seats[rows],
-            *ahead,
-            pace[rows],
-            room[rows],
-            np.zeros(len(rows)) if home is None else home[rows],
-            last,
-        )
+        last = np.where(memory[rows, slots.EASE] > 0, _lane(memory)[rows], np.nan)
+        ahead = path(rows, traffic.MOMENTS[-1] * envelope.sidestep / (PATH_POINTS - 1))
+        home = np.zeros(len(memory)) if home is None else home
+        drivers = traffic.Drivers(orders.seats[rows], *ahead, pace[rows], room[rows], home[rows], last)
         lane, most, intent = traffic.plan_lanes(envelope, drivers, orders.traffic / orders.unit, orders.vehicles)
-        memory[rows, slots.LANE], memory[rows, slots.EASE] = lane, most.clip(1e-3, FASTEST_PACE)
-        memory[rows, slots.INTENT], memory[rows, slots.NEXT_PLAN] = intent * orders.unit, traffic.PLAN_SECONDS
+        memory[rows, slots.LANE], memory[rows, slots.LIFT] = lane.real, lane.imag
+        memory[rows, slots.EASE], memory[rows, slots.NEXT_PLAN] = most.clip(1e-3, FASTEST_PACE), traffic.PLAN_SECONDS
+        memory[rows, slots.INTENT] = intent * orders.unit
     # One clock for all, so that their plans fall due together, which costs far less than a few on every tick.
     memory[:, slots.NEXT_PLAN] = memory[:, slots.NEXT_PLAN].min() - 1.1 * memory[0, slots.TICK]
-    return np.minimum(pace, memory[:, slots.EASE]), memory[:, slots.LANE]
+    return np.minimum(pace, memory[:, slots.EASE]), _lane(memory)
+
+
+def _lane(memory: Floats) -> Floats:
+    return memory[:, slots.LANE] + 1j * memory[:, slots.LIFT]
+
+
+def _change_lane(envelope: Envelope, references: Floats, lane: Floats) -> None:
+    """The network is shown no larger a change than it has had lessons in."""
+    right, offset = traffic.right_of(references[:, VELOCITY]), references[:, PLACE]
+    aside = np.vecdot(offset, right)
+    limit = np.maximum(np.abs(aside), 0.7 * ASTRAY * envelope.margin)
+    offset += right * (np.minimum(np.maximum(aside + lane.real, -limit), limit) - aside)[:, None]
+    offset[:, 1] += lane.imag
 
 
 def _set_pace(envelope: Envelope, references: Floats, pace: Floats) -> None:

@@ -6,14 +6,14 @@ from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.geometry import length, unit
 from mockingbird_ml.runtime.envelope import FASTEST_PACE, SLOWEST_PACE, Envelope
 from mockingbird_ml.runtime.lines import PLACE, PULLS, VELOCITY
-from mockingbird_ml.runtime.pursuit import CLOSING, FULL_TURN, off_map, on_map
+from mockingbird_ml.runtime.pursuit import CLOSING, FULL_TURN, HARD_CLIMB, off_map, on_map
 
 MOST_LEAD = 3.0
 """Seconds by which a moving target is led."""
 CLEARANCE, LEAST_CLEARANCE = 2.5, 1.0
 """Margins above the ground: the usual, and where a gate or a target lies lower."""
-HARD_CLIMB = 1.8
-"""As a multiple of the player's firm climb."""
+PULL_UP = 2.0
+"""Seconds from now after which the vehicle could be climbing firmly."""
 
 
 def intercept(envelope: Envelope, sight: Floats, target_velocity: Floats, heading: Floats, speed: Floats) -> Floats:
@@ -28,7 +28,7 @@ def intercept(envelope: Envelope, sight: Floats, target_velocity: Floats, headin
     radius = np.maximum(speed**2 / envelope.turning, envelope.tightest)
     # Pure pursuit: the turn of the arc through the target, or more, since the turn takes time to begin.
     turn = np.sign(bearing) * np.maximum(np.abs(bearing), np.minimum(2.5 * radius / across, 1) * FULL_TURN)
-    turn *= (across > 0.75 * radius) | (np.abs(bearing) < FULL_TURN)
+    turn *= (across > 0.9 * radius) | (np.abs(bearing) < FULL_TURN)
     wanted = off_map(heading * np.exp(1j * turn) * speed)
     wanted[:, 1] = aim[:, 1] / np.maximum(0.6 * reach / speed, 1.0)
     return wanted
@@ -51,7 +51,8 @@ def keep_above(
     envelope: Envelope, references: Floats, ground_ahead: Floats, seconds: Floats, clearance: Floats
 ) -> None:
     """Climb as soon as the line will not do. `ground_ahead` is (n, seconds), and is measured from each vehicle's height."""
-    least_climb = ((ground_ahead + clearance[:, None]) / seconds).max(1)
+    later = 0.6 * envelope.climbing * np.maximum(seconds - PULL_UP, 0)
+    least_climb = ((ground_ahead + clearance[:, None] - later) / np.minimum(seconds, PULL_UP)).max(1)
     offset, climb = references[:, PLACE.start + 1], references[:, VELOCITY.start + 1]
     low = (least_climb > climb + CLOSING * offset).nonzero()[0]
     references[low, PLACE.start + 1] = 0

@@ -1,31 +1,36 @@
-"""Keeping clear: which lane to take, and how far to ease off, as in the MOBIL and Gipps models of road traffic.
+"""Keeping clear: each vehicle tries every lane at every pace, and takes the pair with the least conflict and delay.
 
-Each vehicle sees its nearest neighbours in the Frenet frame of its own line: so far along it, to its right and above
-it. It takes the lane that holds it up least and that it can reach, and follows whatever is still in its way.
+It sees its nearest neighbours in the Frenet frame of its own line: so far along it, to its right and above it. A
+conflict is being level with one along the line and beside it across the line at the same moment. The first depends
+only on the pace and the second only on the lane, so one product of matrices scores every pair.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mockingbird_ml.arrays import Floats, Ints
+from mockingbird_ml.arrays import FLOAT32, Floats, Ints
 from mockingbird_ml.games.geometry import length
-from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.envelope import SLOWEST_PACE, Envelope
 from mockingbird_ml.runtime.orders import AT, GOING, INTENT, RADIUS
 
 PLAN_SECONDS = 0.1
-NEIGHBOURS, OBSTACLES = 8, 4
-LANES = np.linspace(-1, 1, 9)
-"""As shares of the room."""
-SPARE, SLACK = 1.15, 0.1
-"""Two vehicles keep this multiple of their radii apart, and so many margins more for the network's errors."""
-HEADWAY, EASING = 0.15, 1.0
-"""Seconds kept behind another, and in which a small gap is closed or opened."""
-FORESIGHT = 2.5
-"""A slower vehicle starts to count against a lane when it is this many lane changes' time ahead."""
-BLOCKED, OUTSIDE, ASIDE, SWITCHING = 10.0, 0.3, 0.004, 0.004
-"""A lane's costs, in the pace that it loses: if the way to it is blocked; if it lies beyond the room; and for each
-vehicle's width that it lies from the vehicle's own line and from its last lane."""
+NEIGHBOURS, OBSTACLES = 8, 3
+LANES = np.r_[np.linspace(-1, 1, 9), 0.6j + np.linspace(-0.8, 0.8, 3), 1j].astype(np.complex64)
+LEVEL_LANES = 9
+"""Across the line, a place is a complex number: to the right, and above. Lanes are shares of the room."""
+PACES = np.array([1, 0.96, 0.91, 0.85, 0.75, 0.6, 0.4, 0.15, 0], FLOAT32)
+"""Shares of the pace that is wanted."""
+MOMENTS = np.array([0, 0.5, 1, 1.6, 2.3, 3.1, 4, 5], FLOAT32)
+"""The ends of the spells that are foreseen, in the time that the vehicle takes to answer a change of lane."""
+WORRY = np.array([6, 6, 5, 3.5, 2, 0.8, 0.25], FLOAT32)
+"""The cost of a conflict in each spell, in pace lost."""
+SPARE, SLACK, HEADWAY = 1.15, 0.12, 0.12
+"""Vehicles keep this multiple of their radii apart, so many margins more, and so many seconds more along the line."""
+BEHIND = 0.15
+"""How much a vehicle that is right behind counts: it is for that one to keep clear."""
+OUTSIDE, ASIDE, SWITCHING = 0.25, 0.004, 0.015
+"""A lane's costs: if it lies beyond the room; and for each width that it lies from the home lane and from the last."""
 
 
 class Drivers(NamedTuple):
@@ -46,84 +51,74 @@ def right_of(velocity: Floats) -> Floats:
     return right / (length(right)[..., None] + 1e-20)
 
 
-def lane_change_seconds(envelope: Envelope) -> float:
-    return float(0.6 + 1.6 * np.sqrt(envelope.margin / envelope.turning))
-
-
 def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: int) -> tuple[Floats, Floats, Floats]:
-    """Each one's lane, the most pace that is safe, and its way to that lane."""
-    me, change = traffic[drivers.seats], lane_change_seconds(envelope)
-    seats = _neighbours(drivers, me, traffic, vehicles)
-    others, line_speed = traffic[seats], length(drivers.path_velocity) + 1e-3 * envelope.cruise
-    ahead, right = drivers.path_velocity / line_speed[..., None], right_of(drivers.path_velocity)
+    """Each one's lane, its pace, and its way to that lane."""
+    seats = np.column_stack([drivers.seats, _neighbours(drivers, traffic, vehicles)])
+    along, pace, across, drift, intent, line_speed = _frenet(envelope, drivers, traffic[seats])
+    # Column 0 is the vehicle itself, and from here on `[:, 1:]` its neighbours.
+    width = SPARE * (traffic[seats[:, :1], RADIUS] + traffic[seats[:, 1:], RADIUS]) + SLACK * envelope.margin
+    gap, time = along[:, 1:] - along[:, :1], MOMENTS * envelope.sidestep
+    behind = (gap < 0) | ((gap == 0) & (seats[:, 1:] > seats[:, :1]))
+    follows = behind & (seats[:, 1:] < vehicles) & (np.abs(across[:, 1:] - across[:, :1]) < 0.7 * width)
+    worry = (np.where(follows, BEHIND, 1) * (seats[:, 1:] != seats[:, :1]))[..., None] * WORRY
 
-    # The Frenet frame. Every array from here on is (n, neighbours), and with lanes (n, neighbours, lanes).
-    offsets = others[:, :, None, AT] - drivers.path[:, None]
-    point = np.arange(len(me))[:, None], np.vecdot(offsets, offsets).argmin(2)
-    offset, their_speed = others[:, :, AT] - drivers.path[point], line_speed[point]
-    gone = np.pad(length(np.diff(drivers.path, axis=1)).cumsum(1), [(0, 0), (1, 0)])
-    own_offset, speed = me[:, AT] - drivers.path[:, 0], line_speed[:, :1]
-    along = gone[point] + np.vecdot(offset, ahead[point]) - np.vecdot(own_offset, ahead[:, 0])[:, None]
-    aside, own_aside = np.vecdot(offset, right[point]), np.vecdot(own_offset, right[:, 0])[:, None]
-    above = offset[..., 1] - np.vecdot(offset, ahead[point]) * ahead[point][..., 1]
-    their_pace = np.vecdot(others[:, :, GOING], ahead[point]) / their_speed
-    own_pace, pace = np.vecdot(me[:, GOING], ahead[:, 0])[:, None] / speed, drivers.pace[:, None]
-
-    width = SPARE * (me[:, RADIUS, None] + others[:, :, RADIUS]) + SLACK * envelope.margin
-    level = np.abs(above) < width + (np.abs(own_offset[:, 1:2]) if envelope.climbing else envelope.margin)
-    counts = level & (seats != drivers.seats[:, None])
-    in_front = (along > 0) | ((along == 0) & (seats < drivers.seats[:, None]))
+    # Along the line: (n, paces, neighbours, moments).
+    slowest = SLOWEST_PACE * envelope.slowest / np.maximum(line_speed[:, :1], envelope.slowest)
+    paces = np.maximum(drivers.pace[:, None] * PACES, slowest).astype(FLOAT32)
+    answer = envelope.slowing * (1 - np.exp(-time / envelope.slowing))
+    own = paces[..., None] * time + (pace[:, :1] - paces)[..., None] * answer
     # A gap in time is a shorter one in the slow corner ahead.
-    gap = along * np.minimum(line_speed[:, :4].min(1, keepdims=True) / speed, 1) - width
-    closing = (own_pace - their_pace) * speed
-    until = np.maximum(gap, 0) / np.maximum(np.maximum(closing, (pace - their_pace) * speed), 1e-9)
+    speed = line_speed[:, :5].min(1)[:, None, None]
+    gaps = (gap[..., None] * speed / line_speed[:, :1, None] + pace[:, 1:, None] * time * speed)[:, None] - (own * speed)[:, :, None]
+    nearest = np.maximum(np.minimum(gaps[..., :-1], gaps[..., 1:]), -np.maximum(gaps[..., :-1], gaps[..., 1:]))
+    reach = width + HEADWAY * line_speed[:, :1] * (1 + (pace[:, :1] - pace[:, 1:]).clip(0, 1))
+    level = (1 - np.maximum(nearest, 0) / reach[:, None, :, None]).clip(0) * worry[:, None]
 
-    # The band that each will cover: on the way to its lane, into the room, or across the line by the time that we meet.
-    room, crossing = drivers.room[:, None], np.vecdot(others[:, :, GOING], right[point])
-    crosses = np.abs(crossing) > 0.4 * length(others[:, :, GOING])
-    soon = np.where(
-        crosses,
-        aside + crossing * np.minimum(until, 3),
-        aside + np.vecdot(others[:, :, INTENT], right[point]) * in_front,
-    )
-    merging = np.where((seats < vehicles) & in_front & ~crosses & (their_pace > 0), aside.clip(-room, room), aside)
-    low, high = np.min([aside, soon, merging], axis=0) - width, np.max([aside, soon, merging], axis=0) + width
+    # Across it: (n, lanes, neighbours, spells). All answer a change of lane as a critically damped spring would.
+    room, last = drivers.room[:, None], np.where(np.isnan(drivers.lane), across[:, 0], drivers.lane)
+    lanes = np.column_stack([room * LANES[: None if envelope.climbing else LEVEL_LANES], drivers.home, last]).astype(np.complex64)
+    middles = (MOMENTS[:-1] + MOMENTS[1:]) / 2
+    gone, carried = 1 - (1 + middles) * np.exp(-middles), envelope.sidestep * middles * np.exp(-middles)
+    # What is no racer on this line goes straight on. Of those behind, only the place counts: they will give way.
+    crosses = (seats >= vehicles) | (np.abs(drift) > 0.5 * np.abs(pace) * line_speed[:, :1])
+    crosses[:, 0], intent[:, 0] = False, -across[:, 0]
+    intent[:, 1:] *= ~(behind & (gap < -width))
+    tracks = across[..., None] + np.where(crosses[..., None], drift[..., None] * middles * envelope.sidestep, intent[..., None] * gone + drift[..., None] * carried)
+    apart = (tracks[:, :1] + lanes[..., None] * gone)[:, :, None] - tracks[:, None, 1:]
+    beside = (1 - np.abs(apart) / width[:, None, :, None]).clip(0)
 
-    last = np.where(np.isnan(drivers.lane), own_aside[:, 0], drivers.lane)
-    lanes = np.column_stack([room * LANES, drivers.home, last, own_aside])
-    lane, own = lanes[:, None], own_aside[..., None]
-    taken = counts[..., None] * (np.minimum(lane - low[..., None], high[..., None] - lane) / width[..., None]).clip(
-        0, 1
-    )
-    held_up = in_front * (pace - their_pace).clip(0, 1) * (1 - until / (FORESIGHT * change)).clip(0, 1)
-    beside = counts & (np.abs(along) < width + np.maximum(np.where(in_front, closing, -closing), 0) * change)
-    # One that is beside us bars every lane on its side of us, unless we are already in line with it.
-    in_line = np.abs(aside - own_aside) < 0.5 * width
-    towards = np.where(
-        (aside > own_aside)[..., None], lane - np.maximum(low[..., None], own), np.minimum(high[..., None], own) - lane
-    )
-    barred = (beside & ~in_line)[..., None] * (towards / width[..., None]).clip(0, 1)
-    crowded = (np.abs(along) < width)[..., None] * taken
-    cost = (held_up[..., None] * (0.7 * (taken > 0) + taken) + BLOCKED * barred + crowded).max(1)
-    cost += OUTSIDE * (np.abs(lanes) > room * 1.001) * (1 + np.abs(lanes) / (room + width[:, :1]))
-    cost += (ASIDE * np.abs(lanes - drivers.home[:, None]) + SWITCHING * np.abs(lanes - last[:, None])) / width[:, :1]
-    chosen = np.take_along_axis(lanes, cost.argmin(1)[:, None], axis=1)
-
-    # Follow whatever is in the lane, or is where we are and will be reached before we have left.
-    spare = 0.15 * width
-    wanted = chosen.clip(-room, room)
-    depth = (np.minimum(own_aside - low, high - own_aside) - spare) / width
-    in_the_way = (np.maximum(chosen, wanted) > low + spare) & (np.minimum(chosen, wanted) < high - spare)
-    in_the_way |= (depth > 0) & (
-        np.maximum(gap, 0) < np.maximum(closing, 0) * change * np.sqrt(depth.clip(0, 1)) + 1e-9
-    )
-    slack = gap - HEADWAY * speed * np.maximum(their_pace, 0)
-    safe = np.minimum(slack / EASING, np.sqrt(envelope.braking * np.maximum(slack, 0)))
-    most = np.where(counts & in_front & in_the_way, np.maximum(their_pace, 0) + safe / speed, np.inf).min(1)
-    return chosen[:, 0], np.maximum(most, 0), right[:, 0] * (chosen - own_aside)
+    count = len(seats)
+    cost = np.sqrt(beside).reshape(count, lanes.shape[1], -1) @ np.sqrt(level).reshape(count, len(PACES), -1).mT
+    cost += np.maximum(drivers.pace[:, None] - paces, 0)[:, None]
+    beyond = (np.abs(lanes) - 1.001 * room) / width[:, :1]
+    detour = ASIDE * np.abs(lanes - drivers.home[:, None]) + SWITCHING * np.abs(lanes - last[:, None])
+    cost += (OUTSIDE * (beyond > 0) * (1 + beyond) + detour / width[:, :1])[..., None]
+    lane, chosen = np.divmod(cost.reshape(count, -1).argmin(1), len(PACES))
+    lane, rows = lanes[np.arange(count), lane], np.arange(count)
+    way = right_of(drivers.path_velocity[:, 0]) * (lane - across[:, 0]).real[:, None]
+    way[:, 1] = (lane - across[:, 0]).imag
+    return lane, np.where(chosen, paces[rows, chosen], np.inf), way
 
 
-def _neighbours(drivers: Drivers, me: Floats, traffic: Floats, vehicles: int) -> Ints:
+def _frenet(envelope: Envelope, drivers: Drivers, seen: Floats) -> tuple[Floats, ...]:
+    """(n, seen): the way along, and the pace; the place across, its rate, and the way to the lane. And the line's speeds."""
+    line_speed = length(drivers.path_velocity) + 1e-3 * envelope.cruise
+    offsets = seen[:, :, None, AT] - drivers.path[:, None]
+    point = np.arange(len(seen))[:, None], np.vecdot(offsets, offsets).argmin(2)
+    point[1][:, 0] = 0
+    ahead, right = (drivers.path_velocity / line_speed[..., None])[point], right_of(drivers.path_velocity)[point]
+    vectors = np.stack([seen[..., AT] - drivers.path[point], seen[..., GOING], seen[..., INTENT]])
+    along = np.vecdot(vectors, ahead)
+    above = vectors[..., 1] - along * ahead[..., 1]
+    if not envelope.climbing:  # only a bridge overhead is out of the way
+        above *= np.abs(above) > envelope.margin
+    across = np.vecdot(vectors, right) + 1j * above
+    gone = np.zeros_like(line_speed)
+    gone[:, 1:] = length(drivers.path[:, 1:] - drivers.path[:, :-1]).cumsum(1)
+    return gone[point] + along[0], along[1] / line_speed[point], *across, line_speed
+
+
+def _neighbours(drivers: Drivers, traffic: Floats, vehicles: int) -> Ints:
     """The vehicles nearest to a little ahead of each, which may include itself, and the obstacles nearest further on."""
 
     def nearest(points: Floats, things: slice, count: int) -> Ints:
@@ -133,5 +128,6 @@ def _neighbours(drivers: Drivers, me: Floats, traffic: Floats, vehicles: int) ->
         far = np.vecdot(places, places) - 2 * (points - points[0]) @ places.T
         return np.argpartition(far, count, axis=1)[:, :count] + things.start
 
-    near = nearest(me[:, AT] + 0.25 * me[:, GOING], slice(0, vehicles), NEIGHBOURS + 1)
+    own = traffic[drivers.seats]
+    near = nearest(own[:, AT] + 0.25 * own[:, GOING], slice(0, vehicles), NEIGHBOURS + 1)
     return np.hstack([near, nearest(drivers.path[:, drivers.path.shape[1] // 3], slice(vehicles, None), OBSTACLES)])
