@@ -13,7 +13,7 @@ from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.geometry import square_up
 from mockingbird_ml.runtime.lines import STEP
 
-SHAKE_SECONDS = 0.2
+SHAKE_SECONDS = 0.12
 """Smoothing over this long removes a hand's shake and keeps what it meant."""
 
 

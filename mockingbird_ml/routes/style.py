@@ -31,7 +31,8 @@ def measure_envelope(passes: Passes, fit: Fit) -> Envelope:
     speed, velocity = waypoints.speed, waypoints.velocity
     cruise = float(np.median(speed))
     along = np.vecdot(acceleration, unit(velocity))
-    sideways = np.abs(np.vecdot(acceleration, unit(np.cross(SKY, velocity))))
+    swerve = np.vecdot(acceleration, unit(np.cross(SKY, velocity)))
+    sideways, wobble = np.abs(swerve), swerve - smooth(swerve[:, None], 0.8)[:, 0]
     turning = max(float(np.quantile(sideways, 0.85)), 0.03 * cruise)
     rough = Envelope(
         margin=margin_of(waypoints, acceleration),
@@ -43,6 +44,7 @@ def measure_envelope(passes: Passes, fit: Fit) -> Envelope:
         braking=max(-float(np.quantile(along, 0.05)), 0.02 * cruise),
         accelerating=max(float(np.quantile(along, 0.95)), 0.02 * cruise),
         climbing=0.0 if fit.grounded else max(float(np.quantile(velocity[:, 1], 0.95)), 0.05 * cruise),
+        weaving=float(np.abs(wobble).mean()),
         tightest=_tightest_turn(waypoints, sideways, fit),
         nose=unit(waypoints.velocity_local.mean(0)).astype(FLOAT32),
     )

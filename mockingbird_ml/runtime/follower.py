@@ -64,7 +64,9 @@ class Follower:
 
     @cached_property
     def needs_clock(self) -> bool:
-        return bool(self.lines.has_waits or self.hands.buttons.size or not self.envelope.climbing)
+        return bool(
+            self.lines.has_waits or self.hands.buttons.size or self.hands.eased.size or not self.envelope.climbing
+        )
 
     def keep_time(self, obs: Floats, memory: Floats) -> None:
         """Requests do not say how far apart they are, but distance over speed does."""
@@ -120,6 +122,8 @@ class Follower:
             self.hands.back_out(means, speed / self.envelope.cruise, wanted / self.envelope.cruise, memory)
         if self.hands.buttons.size:
             self.hands.hold_buttons(means, self.game.limits, memory)
+        if self.hands.eased.size:
+            self.hands.tap(means, self.game, memory)
         return self._ladder.outputs(means)
 
     @cached_property

@@ -15,6 +15,7 @@ from mockingbird_ml.runtime.follower import Follower
 from mockingbird_ml.runtime.lines import STEP, Lines
 from mockingbird_ml.runtime.orders import Gates
 from mockingbird_ml.runtime.speeds import SAMPLE_SECONDS, bends, speed_profile
+from mockingbird_ml.runtime.traffic import right_of
 
 LONGEST_SECONDS = 3 * 3600
 """Of cruising, along one route."""
@@ -27,6 +28,8 @@ CIRCLE = 12
 WRAP = 400
 """Samples over which a closed route's speeds carry on round its start."""
 LANDMARK_SPACING = 5
+WEAVE_SECONDS, MOST_WEAVE = 3.0, 0.1
+"""The wobble's period, and its greatest size in margins."""
 NARROWING = 0.2
 """Margins a second by which the room shrinks before a narrow gate, so that there is time to fall into file."""
 
@@ -103,7 +106,7 @@ def route_through(gates: Gates, follower: Follower, unit_length: float) -> Route
     if gates.room is not None:
         room = np.interp(at, gate_knots, np.resize(gates.room, len(gate_knots)) / unit_length)
         room = _narrowed(room, NARROWING * envelope.margin * STEP, gates.closed)
-    built = _lines(follower, position, way, np.interp(beat, time, speed), following, phase)
+    built = _lines(follower, *_woven(envelope, position, way, np.interp(beat, time, speed), room), following, phase)
     return Route(built, room, tuple(tight.tolist()))
 
 
@@ -127,16 +130,27 @@ def _narrowed(room: Floats, rate: float, closed: bool) -> Floats:
     return (np.minimum.accumulate((ahead + gone)[::-1])[::-1] - gone)[: len(room)].astype(FLOAT32)
 
 
-def _lines(follower: Follower, position: Floats, way: Floats, speed: Floats, following: Ints, phase: Floats) -> Lines:
-    own, velocity = follower.lines, (way * speed[:, None]).astype(FLOAT32)
+def _woven(
+    envelope: Envelope, position: Floats, way: Floats, speed: Floats, room: Floats | None
+) -> tuple[Floats, Floats]:
+    """The places and velocities, with a slight wobble like the player's, without which pilots look as if on rails."""
+    turns = 2 * np.pi * max(round(len(way) * STEP / WEAVE_SECONDS), 1) / len(way)
+    rate, angle = turns / STEP, turns * np.arange(len(way))
+    size = min(1.5 * envelope.weaving / rate**2, MOST_WEAVE * envelope.margin) * np.minimum(speed / envelope.cruise, 1)
+    aside = right_of(way) * (size if room is None else np.minimum(size, room / 4))[:, None]
+    return position + aside * np.sin(angle)[:, None], way * speed[:, None] + aside * (rate * np.cos(angle))[:, None]
+
+
+def _lines(follower: Follower, position: Floats, velocity: Floats, following: Ints, phase: Floats) -> Lines:
+    own, velocity = follower.lines, velocity.astype(FLOAT32)
     references = np.zeros((len(position), own.references.shape[1]), FLOAT32)
     references[:, lines.PLACE], references[:, lines.VELOCITY] = position, velocity
     references[:, lines.PULLS], references[:, lines.WIND] = lines.pulls(velocity, following), own.wind
     spacing = max(LANDMARK_SPACING, len(position) // lines.MOST_LANDMARKS + 1)
     landmarks = np.arange(0, len(position), spacing, dtype=np.int32)
     middles = np.minimum(landmarks + spacing // 2, len(position) - 1)
-    poses = np.column_stack([position[middles], way[middles], SKY + 0 * way[middles], 0 * speed[middles]])
-    timed = (speed < lines.WAITING * follower.envelope.cruise).astype(np.int32)
+    poses = np.column_stack([position[middles], unit(velocity[middles]), np.tile([*SKY, 0], (len(middles), 1))])
+    timed = (length(velocity) < lines.WAITING * follower.envelope.cruise).astype(np.int32)
     return Lines(
         references, following, following[:, None], timed, phase.astype(FLOAT32), landmarks, poses.astype(FLOAT32),
         np.zeros(len(landmarks), FLOAT32), own.reach,

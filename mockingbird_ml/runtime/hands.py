@@ -22,12 +22,33 @@ STUCK_SECONDS, BACKING_SECONDS = 1.5, 1.8
 @dataclass(frozen=True, eq=False)
 class Hands:
     patience: Floats  # (controls,): for a button, the seconds in which it makes up for a wrong state; else 0
+    easing: Floats  # (controls,): for evenly stepped ones, how far the game lets each move in a second; else 0
     reverse: Floats  # (controls,): what slows the vehicle most
     mirror: Floats  # (controls,): -1 for one that steers, else 0
 
     @cached_property
     def buttons(self) -> Ints:
         return np.flatnonzero(self.patience > 0)
+
+    @cached_property
+    def eased(self) -> Ints:
+        return np.flatnonzero(self.easing > 0)
+
+    def tap(self, means: Floats, game: Game, memory: Floats) -> None:
+        """Of the two values beside each mean, the one that brings the game's eased control nearer to it."""
+        eased, slot = self.eased, slots.FIRST_CONTROL + self.eased
+        low, high = game.limits[:, eased]
+        spacing = (high - low) / np.array([max(len(game.controls[c].values) - 1, 1) for c in eased], FLOAT32)
+        wanted, now, most = (
+            means[:, eased].clip(low, high),
+            memory[:, slot],
+            memory[:, slots.TICK, None] * self.easing[eased],
+        )
+        below = np.minimum(low + spacing * np.floor((wanted - low) / spacing), high - spacing)
+        down, up = ((value - now).clip(-most, most) + now for value in (below, below + spacing))
+        # Far from the mean both values pull alike, and then the nearer is held.
+        upper = np.where(up > down, wanted > (up + down) / 2, wanted > below + spacing / 2)
+        memory[:, slot], means[:, eased] = np.where(upper, up, down), below + spacing * upper
 
     def hold_buttons(self, means: Floats, limits: Floats, memory: Floats) -> None:
         """Whole presses in place of dither: sigma-delta modulation with hysteresis, which keeps the mean."""

@@ -19,7 +19,7 @@ INTENT = slice(14, 17)
 """The way to its lane, in the game's units, for others to see."""
 
 FIRST_CONTROL = 17
-"""Then, for each control, whether it is pressed; and then each one's debt. See `Hands.hold_buttons`."""
+"""Then, for each control, whether it is pressed or how far the game has eased it; and then each one's debt."""
 
 LASTING = [LAPS, TICK, STUCK, NATURE, LANE, LIFT, EASE]
 """What still holds for another model."""

@@ -92,10 +92,10 @@ def _to_targets(follower: Follower, obs: Floats, orders: Orders, memory: Floats,
     place, going = np.hsplit(orders.targets / orders.unit, 2)
     sight = place - obs[:, flight.POSITION]
     speed = envelope.cruise * (1 + 0 * throws if orders.pace is None else orders.pace.clip(0.1, FASTEST_PACE))
-    if orders.distance is None:
-        wanted = targets.intercept(envelope, sight, going, heading, speed)
-    else:
-        wanted = targets.trail(envelope, sight, going, orders.distance / orders.unit, speed)
+    wanted = targets.intercept(envelope, sight, going, heading, speed)
+    if orders.distance is not None:
+        trailing = targets.trail(envelope, sight, going, orders.distance / orders.unit, speed)
+        wanted = np.where(orders.distance[:, None] > 0, trailing, wanted)
     blank = np.zeros((len(obs), follower.lines.references.shape[1]), FLOAT32)
     blank[:, WIND] = follower.lines.wind
     references = pursue(envelope, blank, velocity, heading, wanted)

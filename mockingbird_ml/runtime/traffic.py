@@ -25,7 +25,7 @@ MOMENTS = np.array([0, 0.5, 1, 1.6, 2.3, 3.1, 4, 5], FLOAT32)
 """The ends of the spells that are foreseen, in the time that the vehicle takes to answer a change of lane."""
 WORRY = np.array([6, 6, 5, 3.5, 2, 0.8, 0.25], FLOAT32)
 """The cost of a conflict in each spell, in pace lost."""
-SPARE, SLACK, HEADWAY = 1.15, 0.12, 0.12
+SPARE, SLACK, HEADWAY = 1.1, 0.08, 0.12
 """Vehicles keep this multiple of their radii apart, so many margins more, and so many seconds more along the line."""
 BEHIND = 0.15
 """How much a vehicle that is right behind counts: it is for that one to keep clear."""
@@ -60,7 +60,8 @@ def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: 
     gap, time = along[:, 1:] - along[:, :1], MOMENTS * envelope.sidestep
     behind = (gap < 0) | ((gap == 0) & (seats[:, 1:] > seats[:, :1]))
     follows = behind & (seats[:, 1:] < vehicles) & (np.abs(across[:, 1:] - across[:, :1]) < 0.7 * width)
-    worry = (np.where(follows, BEHIND, 1) * (seats[:, 1:] != seats[:, :1]))[..., None] * WORRY
+    counts = (seats[:, 1:] != seats[:, :1]) & (traffic[seats[:, :1], RADIUS] > 0)
+    worry = (np.where(follows, BEHIND, 1) * counts)[..., None] * WORRY
 
     # Along the line: (n, paces, neighbours, moments).
     slowest = SLOWEST_PACE * envelope.slowest / np.maximum(line_speed[:, :1], envelope.slowest)
@@ -69,21 +70,29 @@ def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: 
     own = paces[..., None] * time + (pace[:, :1] - paces)[..., None] * answer
     # A gap in time is a shorter one in the slow corner ahead.
     speed = line_speed[:, :5].min(1)[:, None, None]
-    gaps = (gap[..., None] * speed / line_speed[:, :1, None] + pace[:, 1:, None] * time * speed)[:, None] - (own * speed)[:, :, None]
+    gaps = (gap[..., None] * speed / line_speed[:, :1, None] + pace[:, 1:, None] * time * speed)[:, None] - (
+        own * speed
+    )[:, :, None]
     nearest = np.maximum(np.minimum(gaps[..., :-1], gaps[..., 1:]), -np.maximum(gaps[..., :-1], gaps[..., 1:]))
     reach = width + HEADWAY * line_speed[:, :1] * (1 + (pace[:, :1] - pace[:, 1:]).clip(0, 1))
     level = (1 - np.maximum(nearest, 0) / reach[:, None, :, None]).clip(0) * worry[:, None]
 
     # Across it: (n, lanes, neighbours, spells). All answer a change of lane as a critically damped spring would.
     room, last = drivers.room[:, None], np.where(np.isnan(drivers.lane), across[:, 0], drivers.lane)
-    lanes = np.column_stack([room * LANES[: None if envelope.climbing else LEVEL_LANES], drivers.home, last]).astype(np.complex64)
+    lanes = np.column_stack([room * LANES[: None if envelope.climbing else LEVEL_LANES], drivers.home, last]).astype(
+        np.complex64
+    )
     middles = (MOMENTS[:-1] + MOMENTS[1:]) / 2
     gone, carried = 1 - (1 + middles) * np.exp(-middles), envelope.sidestep * middles * np.exp(-middles)
     # What is no racer on this line goes straight on. Of those behind, only the place counts: they will give way.
     crosses = (seats >= vehicles) | (np.abs(drift) > 0.5 * np.abs(pace) * line_speed[:, :1])
     crosses[:, 0], intent[:, 0] = False, -across[:, 0]
     intent[:, 1:] *= ~(behind & (gap < -width))
-    tracks = across[..., None] + np.where(crosses[..., None], drift[..., None] * middles * envelope.sidestep, intent[..., None] * gone + drift[..., None] * carried)
+    tracks = across[..., None] + np.where(
+        crosses[..., None],
+        drift[..., None] * middles * envelope.sidestep,
+        intent[..., None] * gone + drift[..., None] * carried,
+    )
     apart = (tracks[:, :1] + lanes[..., None] * gone)[:, :, None] - tracks[:, None, 1:]
     beside = (1 - np.abs(apart) / width[:, None, :, None]).clip(0)
 

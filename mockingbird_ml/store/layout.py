@@ -96,11 +96,12 @@ PARTS: dict[str, tuple[type[Any], list[Key]]] = {
     ]),
     "envelope": (Envelope, [
         *(Key(name, "number") for name in ["margin", "cruise", "slowest", "fastest", "turning", "cornering"]),
-        *(Key(name, "number") for name in ["braking", "accelerating", "climbing", "tightest", "sidestep", "slowing"]),
+        *(Key(name, "number") for name in ["braking", "accelerating", "climbing", "weaving", "tightest", "sidestep", "slowing"]),
         Key("nose", "float32", "3"),
     ]),
     "hands": (Hands, [
         Key("patience", "float32", "controls"),
+        Key("easing", "float32", "controls"),
         Key("reverse", "float32", "controls"),
         Key("mirror", "float32", "controls"),
     ]),

@@ -1,5 +1,7 @@
 """Recovery as a Method."""
 
+from dataclasses import replace
+
 from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.recordings import Recording
 from mockingbird_ml.runtime.network import Network
@@ -9,6 +11,7 @@ from mockingbird_ml.training.method import Schedule, Student
 from mockingbird_ml.training.recovery.forecast import forecast
 from mockingbird_ml.training.recovery.problem import RecoveryProblem
 from mockingbird_ml.training.recovery.reflexes import Reflex, learn_reflex
+from mockingbird_ml.training.recovery.responses import with_responses
 from mockingbird_ml.training.recovery.settings import Settings
 from mockingbird_ml.training.recovery.simulation import Rollout, simulate
 from mockingbird_ml.training.recovery.student import Driver
@@ -39,7 +42,8 @@ class Recovery:
         return Driver(self.problem, self._seed)
 
     def policy(self, network: Network) -> Policy:
-        return self.problem.follower(network, self._reflex.network)
+        follower = self.problem.follower(network, self._reflex.network)
+        return replace(follower, envelope=with_responses(self.problem, network))
 
     def examine(self, network: Network) -> float:
         return self._fly(network, EXAM_SECONDS).error
@@ -55,4 +59,6 @@ class Recovery:
         return new.error > CLEARLY_WORSE * old.error + 0.1 or new.finished.mean() < old.finished.mean() - FEWER_FINISH
 
     def _fly(self, network: Network, seconds: float) -> Rollout:
-        return simulate(self.problem, Pilot(self.problem.game, self.policy(network), dithered=True), seconds)
+        return simulate(
+            self.problem, Pilot(self.problem.game, self.problem.follower(network, self._reflex.network)), seconds
+        )

@@ -6,6 +6,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.dynamics.agreement import reconcile
+from mockingbird_ml.dynamics.easing import find_easing
 from mockingbird_ml.dynamics.fitting import fit_physics
 from mockingbird_ml.dynamics.motion import read_motion
 from mockingbird_ml.dynamics.physics import OUTPUTS, Term, list_terms
@@ -34,7 +35,7 @@ class RecoveryProblem:
     def __init__(self, recordings: list[Recording], settings: Settings) -> None:
         self.game, self.settings = recordings[0].game, settings
         with np.errstate(all="ignore"):
-            self.motion = read_motion(recordings)
+            self.motion, self.easing = find_easing(read_motion(recordings))
             self.agreement = reconcile(self.motion, self.game)
             self.fit = fit = fit_physics(self.agreement.lines)
             self.choice = choose_stretches(self.agreement, self.motion)
@@ -81,7 +82,9 @@ class RecoveryProblem:
         reverse = np.where(self.steered & ~steers, np.where(push > 0, low, high), np.clip(0, low, high))
         # A button that moves nothing has no mean to keep, so it may stay as it is for ever.
         patience = np.where(self.steered, self.press_seconds.clip(0, LONGEST_PATIENCE), 1e9 * (self.press_seconds > 0))
-        return Hands(patience.astype(FLOAT32), reverse.astype(FLOAT32), -steers.astype(FLOAT32))
+        even = [len(c.values) > 1 and np.ptp(np.diff(sorted(c.values))) < 1e-6 for c in self.game.controls]
+        easing = self.easing * even * (patience == 0)
+        return Hands(*(array.astype(FLOAT32) for array in (patience, easing, reverse, -1.0 * steers)))
 
     def _encoder(self) -> Floats:
         """(senses, inputs): errors in margins, and all else about as large."""

@@ -13,6 +13,7 @@ from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.flight import FLIGHT, Scale
 from mockingbird_ml.games.geometry import length, unit
 from mockingbird_ml.runtime.flock import Flock
+from mockingbird_ml.runtime.follower import Follower
 from mockingbird_ml.runtime.lines import STEP
 from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.training.recovery.lessons import doubt_physics, scatter
@@ -58,6 +59,9 @@ def simulate(
     problem: RecoveryProblem, pilot: Pilot, seconds: float, scale: Scale | None = None, obedience: float | None = None
 ) -> Rollout:
     """Every pilot meets the same starts, gusts and doubts. `scale` is the recordings', which may not be the pilot's."""
+    if isinstance(pilot.policy, Follower):  # the fitted physics takes controls as the game has already eased them
+        hands = replace(pilot.policy.hands, easing=0 * pilot.policy.hands.easing)
+        pilot = replace(pilot, policy=replace(pilot.policy, hands=hands))
     graph, fit, game, rng = problem.graph, problem.fit, pilot.game, np.random.default_rng(3)
     flown = np.flatnonzero(~graph.bridged)
     at = flown[np.linspace(0, len(flown), VEHICLES, endpoint=False).astype(int)]
