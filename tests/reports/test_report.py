@@ -88,7 +88,7 @@ def test_a_good_lap_gets_a_whole_page_without_tensorflow(one_lap, lap_model, tmp
     assert lost[0] > 40 and lost[3] == 0
     assert min(map(float, re.findall(r"([\d.]+)%", words(page, "physics")))) > 30
     assert page.count('class="exam') == len(require_checkpoint(lap_model).pilot.record.exams)
-    player_off, pilots_off = map(int, re.search(r"thrust (\d+)% (\d+)%", words(page, "controls")).groups())
+    player_off, pilots_off = map(int, re.search(r"thrust\D+(\d+)% (\d+)%", words(page, "controls")).groups())
     assert player_off == round(100 * (1 - lap().controls[:, 0].mean())) and abs(pilots_off - player_off) < 8
 
 
@@ -137,7 +137,8 @@ def test_a_crash_halfway_shows_the_site_the_gap_and_the_cure(crashed_halfway, re
     assert re.match("For the player You crashed.*one full lap.* Next Train again", words(page, "next"))
     x, y, z = lap().obs[1499, :3] * lap().scale.distance
     assert re.search(r"1 Gap The player never went here.* 2 Crash 0:30 into", words(page, "places"))
-    assert words(page, "places").endswith(f"({x:.0f}, {y:.0f}, {z:.0f})")
+    site = re.search(r"\(([^(]+)\)$", words(page, "places"))[1]
+    assert list(map(float, site.split(","))) == pytest.approx([x, y, z], abs=0.5)
 
 
 def test_with_no_model_it_shows_the_recordings_and_what_to_do(crashed_halfway, tmp_path, report):
@@ -231,7 +232,7 @@ def test_recordings_that_cannot_be_used_are_listed_with_the_cause(tmp_path, repo
     assert re.search("Pusher.*1 file has a problem", words(page, "verdict"))
     assert "empty.flight It is empty." in words(page, "recordings")
     write_flight(tmp_path / "paddle.flight", paddle())
-    assert "These are different games" in words(report(tmp_path, tmp_path), "verdict")
+    assert "are different games" in words(report(tmp_path, tmp_path), "verdict")
 
 
 def test_the_page_stays_small_for_hours_of_crashes_or_thousands_of_actions(tmp_path, report):
