@@ -143,7 +143,22 @@ def _press(follower: Follower, inputs: Tensor, references: Tensor, obs: Tensor, 
         means = _back_out(follower.hands, means, speed / cruise, wanted / cruise, memory)
     if follower.hands.buttons.size:
         means = _hold_buttons(follower.hands, means, game.limits, memory)
+    if follower.hands.eased.size:
+        means = _tap(follower.hands, means, game, memory)
     return _ladder(game, means)
+
+
+def _tap(hands: Hands, means: Tensor, game: Game, memory: Memory) -> Tensor:
+    columns = means.split(len(game.controls))
+    for eased in hands.eased:
+        slot, (low, high) = slots.FIRST_CONTROL + eased, game.limits[:, eased]
+        spacing = (high - low) / max(len(game.controls[eased].values) - 1, 1)
+        wanted, now, most = columns[eased].clip(low, high), memory[slot], memory[slots.TICK] * hands.easing[eased]
+        below = (((wanted - low) / spacing).then("Floor") * spacing + low).at_most(high - spacing)
+        down, up = ((value - now).clip(-most, most) + now for value in (below, below + spacing))
+        upper = wanted > (up > down).choose((up + down) / 2, below + spacing / 2)
+        memory[slot], columns[eased] = upper.choose(up, down), below + upper.number() * spacing
+    return means.graph.join(*columns)
 
 
 def _hold_buttons(hands: Hands, means: Tensor, limits: Floats, memory: Memory) -> Tensor:

@@ -4,9 +4,19 @@ import numpy as np
 
 from mockingbird_ml.export.complex import Complex
 from mockingbird_ml.export.graph import Tensor
-from mockingbird_ml.runtime.envelope import Envelope
+from mockingbird_ml.runtime.envelope import SLOWEST_PACE, Envelope
 from mockingbird_ml.runtime.lines import PLACE, PULLS, REACH, UP, VELOCITY, WIND
-from mockingbird_ml.runtime.pursuit import ASTRAY, CLOSING, FULL_TURN, FUNNEL, LEAD, LEVEL, OFF_COURSE, TURN_AHEAD
+from mockingbird_ml.runtime.pursuit import (
+    ASTRAY,
+    CLOSING,
+    FULL_TURN,
+    FUNNEL,
+    HARD_CLIMB,
+    LEAD,
+    LEVEL,
+    OFF_COURSE,
+    TURN_AHEAD,
+)
 
 
 def on_map(vectors: Tensor) -> Complex:
@@ -27,14 +37,15 @@ def pursue(
 ) -> Tensor:
     """`width` is that of the references."""
     error = on_map(wanted).seen_from(heading).angle()
-    speed = abs(on_map(wanted)).at_least(envelope.slowest)
+    speed = abs(on_map(wanted)).at_least(SLOWEST_PACE * envelope.slowest)
     speed = speed.at_most((envelope.cruise * (0.3 + 1 / (1 + (2 * error) ** 4))).at_least(envelope.slowest))
     actual = abs(on_map(velocity))
     radius = (actual**2 / envelope.turning).at_least(envelope.tightest)
     rate = (error / FULL_TURN).clip(-1, 1) * actual / radius
     course = heading * Complex.turn(error.clip(-LEAD, LEAD))
-    vigour = (5 * (actual / envelope.slowest - 0.8)).clip(0, 1) if envelope.slowest else 1
-    going = off_map(course * speed, wanted.columns(1).clip(-envelope.climbing, envelope.climbing * vigour))
+    vigour = (5 * (actual / envelope.slowest - 0.7)).clip(0, 1) if envelope.slowest else 1
+    steepest = HARD_CLIMB * envelope.climbing
+    going = off_map(course * speed, wanted.columns(1).clip(-steepest, steepest * vigour))
     pulls = []
     for seconds in TURN_AHEAD:
         turned = Complex.turn(rate * seconds)

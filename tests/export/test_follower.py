@@ -130,6 +130,13 @@ def test_gunships_press_their_buttons_alike(gunship):
     assert np.ptp(memories[:, :, slots.FIRST_CONTROL + follower.hands.buttons], axis=(0, 1)).all()
 
 
+def test_keys_that_the_game_eases_are_tapped_alike(lap_model):
+    follower = follower_of(lap_model)
+    hands = replace(follower.hands, easing=np.array([0, 3, 5, 0], "f4"))
+    memories = fly_both("lap", replace(follower, hands=hands))
+    assert (np.ptp(memories[:, :, slots.FIRST_CONTROL + hands.eased], axis=(0, 1)) > 0.5).all()
+
+
 def with_analogue_roll(follower):
     controls = [Control(c.name, low=c.low, high=c.high) if c.name == "roll" else c for c in follower.game.controls]
     return replace(follower, game=replace(follower.game, controls=tuple(controls)))
@@ -150,9 +157,8 @@ def test_an_angle_is_right_all_the_way_round():
 @pytest.mark.parametrize("name", ["kart", "gunship"])
 def test_the_keras_file_gives_the_scores_and_values_of_the_runtime(name, request, tmp_path):
     follower, rng = follower_of(request.getfixturevalue(name) / "model"), np.random.default_rng(0)
-    follower = replace(
-        with_analogue_roll(follower), hands=replace(follower.hands, patience=0 * follower.hands.patience)
-    )
+    forgetful = replace(follower.hands, patience=0 * follower.hands.patience, easing=0 * follower.hands.easing)
+    follower = replace(with_analogue_roll(follower), hands=forgetful)
     publish(tmp_path, Pilot(follower.game, follower))
     assert run("export", "--model", tmp_path, "--out", tmp_path / "pilot.keras").returncode == 0
     model = load_keras()[0].saving.load_model(tmp_path / "pilot.keras", safe_mode=True)
