@@ -138,6 +138,12 @@ class Lines:
     def _hops(self) -> dict[int, Ints]:
         return {}
 
+    @cached_property
+    def inside(self) -> float:
+        """1 if the lines turn mostly right, and -1 if left."""
+        (right, _, forward), (to_right, _, to_forward) = self.references[:, VELOCITY].T, self.slopes[:, VELOCITY].T
+        return 1.0 if forward @ to_right >= right @ to_forward else -1.0
+
     @property
     def wind(self) -> Floats:
         return self.references[0, WIND]

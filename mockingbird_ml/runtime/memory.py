@@ -14,7 +14,7 @@ ROUTE = 8
 NATURE = 9
 """A draw from 0 to 1 that sets its variety."""
 LANE, LIFT, EASE, NEXT_PLAN = 10, 11, 12, 13
-"""How far right of its line and above it it means to be; the most pace that traffic allows; seconds until it plans."""
+"""How far right of its line and above it it means to be; what the traffic makes of its pace; seconds until it plans."""
 INTENT = slice(14, 17)
 """The way to its lane, in the game's units, for others to see."""
 

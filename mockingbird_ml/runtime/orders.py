@@ -9,7 +9,8 @@ import numpy as np
 from mockingbird_ml.arrays import Bools, Floats, Ints
 
 # The columns of the traffic: every vehicle that keeps clear, and then the obstacles.
-AT, GOING, RADIUS, INTENT = slice(0, 3), slice(3, 6), 6, slice(7, 10)
+AT, GOING, RADIUS, INTENT, WANTS = slice(0, 3), slice(3, 6), 6, slice(7, 10), 10
+"""Only a vehicle has the last two: its way to its lane, and the speed that it would cruise at."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,7 +68,7 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
         return ahead[..., PLACE], ahead[..., VELOCITY]
 
     room = None if route.room is None else route.room[at]
-    pace, lane = _pace_and_lane(envelope, orders, memory, throws, room, path)
+    pace, lane = _pace_and_lane(envelope, orders, memory, throws, room, path, lines.inside)
     if lane is not None:
         _change_lane(envelope, references, lane)
     if pace is not None:
@@ -116,7 +116,7 @@ def _to_targets(follower: Follower, obs: Floats, orders: Orders, memory: Floats,
 
 def _pace_and_lane(
     envelope: Envelope, orders: Orders, memory: Floats, throws: Floats, room: Floats | None,
-    path: Callable[[Ints, float], tuple[Floats, Floats]],
+    path: Callable[[Ints, float], tuple[Floats, Floats]], inside: float = 1.0,
 ) -> tuple[Floats | None, Floats | None]:  # fmt: skip
     """None where nothing changes it."""
     pace, home = None if orders.pace is None else np.minimum(orders.pace, FASTEST_PACE), None
@@ -141,14 +141,14 @@ def _pace_and_lane(
         last = np.where(memory[rows, slots.EASE] > 0, _lane(memory)[rows], np.nan)
         ahead = path(rows, traffic.MOMENTS[-1] * envelope.sidestep / (PATH_POINTS - 1))
         home = np.zeros(len(memory)) if home is None else home
-        drivers = traffic.Drivers(orders.seats[rows], *ahead, pace[rows], room[rows], home[rows], last)
-        lane, most, intent = traffic.plan_lanes(envelope, drivers, orders.traffic / orders.unit, orders.vehicles)
+        drivers = traffic.Drivers(orders.seats[rows], *ahead, pace[rows], room[rows], home[rows], last, inside)
+        lane, share, intent = traffic.plan_lanes(envelope, drivers, orders.traffic / orders.unit, orders.vehicles)
         memory[rows, slots.LANE], memory[rows, slots.LIFT] = lane.real, lane.imag
-        memory[rows, slots.EASE], memory[rows, slots.NEXT_PLAN] = most.clip(1e-3, FASTEST_PACE), traffic.PLAN_SECONDS
+        memory[rows, slots.EASE], memory[rows, slots.NEXT_PLAN] = share.clip(1e-3, 2), traffic.PLAN_SECONDS
         memory[rows, slots.INTENT] = intent * orders.unit
     # One clock for all, so that their plans fall due together, which costs far less than a few on every tick.
     memory[:, slots.NEXT_PLAN] = memory[:, slots.NEXT_PLAN].min() - 1.1 * memory[0, slots.TICK]
-    return np.minimum(pace, memory[:, slots.EASE]), _lane(memory)
+    return np.minimum(pace * memory[:, slots.EASE], FASTEST_PACE), _lane(memory)
 
 
 def _lane(memory: Floats) -> Floats:
@@ -162,6 +162,10 @@ def _change_lane(envelope: Envelope, references: Floats, lane: Floats) -> None:
     limit = np.maximum(np.abs(aside), 0.7 * ASTRAY * envelope.margin)
     offset += right * (np.minimum(np.maximum(aside + lane.real, -limit), limit) - aside)[:, None]
     offset[:, 1] += lane.imag
+    # The inside of a bend is tighter, and is taken with the same sideways acceleration.
+    velocity = references[:, VELOCITY]
+    bend = np.vecdot(references[:, PULLS.start : PULLS.start + 3], right) / (np.vecdot(velocity, velocity) + 1e-20)
+    velocity *= np.sqrt((1 - bend * lane.real).clip(0.5, 1.5))[:, None]
 
 
 def _set_pace(envelope: Envelope, references: Floats, pace: Floats) -> None:

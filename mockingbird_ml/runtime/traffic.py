@@ -12,7 +12,7 @@ import numpy as np
 from mockingbird_ml.arrays import FLOAT32, Floats, Ints
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.runtime.envelope import SLOWEST_PACE, Envelope
-from mockingbird_ml.runtime.orders import AT, GOING, INTENT, RADIUS
+from mockingbird_ml.runtime.orders import AT, GOING, INTENT, RADIUS, WANTS
 
 PLAN_SECONDS = 0.1
 NEIGHBOURS, OBSTACLES = 8, 3
@@ -23,14 +23,20 @@ PACES = np.array([1, 0.96, 0.91, 0.85, 0.75, 0.6, 0.4, 0.15, 0], FLOAT32)
 """Shares of the pace that is wanted."""
 MOMENTS = np.array([0, 0.5, 1, 1.6, 2.3, 3.1, 4, 5], FLOAT32)
 """The ends of the spells that are foreseen, in the time that the vehicle takes to answer a change of lane."""
-WORRY = np.array([6, 6, 5, 3.5, 2, 0.8, 0.25], FLOAT32)
+WORRY = np.array([2.5, 2.5, 2.2, 1.9, 1.4, 0.9, 0.5], FLOAT32)
 """The cost of a conflict in each spell, in pace lost."""
-SPARE, SLACK, HEADWAY = 1.1, 0.08, 0.12
+SPARE, SLACK, HEADWAY = 1.05, 0.09, 0.08
 """Vehicles keep this multiple of their radii apart, so many margins more, and so many seconds more along the line."""
-BEHIND = 0.15
-"""How much a vehicle that is right behind counts: it is for that one to keep clear."""
-OUTSIDE, ASIDE, SWITCHING = 0.25, 0.004, 0.015
-"""A lane's costs: if it lies beyond the room; and for each width that it lies from the home lane and from the last."""
+BEHIND = 0.05
+"""How much a vehicle that is well behind counts: it is for that one to keep clear."""
+STANDING = 0.05
+"""A pace below which something counts as still."""
+RIVALRY, RANKING = 0.02, 1.6
+"""The difference in wanted speed that makes one vehicle the faster, and how far out its rank puts its lane."""
+PASSING_ZONE, SURGE, YIELD = 3.0, 0.1, 0.06
+"""Widths within which a pass has begun; the pace that the faster then gains, and that the slower gives up."""
+OUTSIDE, ASIDE, SORTING, SWITCHING = 0.25, 0.004, 0.03, 0.015
+"""A lane's costs: beyond the room; and for each width from the home lane, alone and in company, and from the last."""
 
 
 class Drivers(NamedTuple):
@@ -43,6 +49,7 @@ class Drivers(NamedTuple):
     room: Floats
     home: Floats  # the lane that each would keep on an empty road
     lane: Floats  # as last planned, or NaN
+    inside: float  # 1 if the course turns mostly right, and -1 if left
 
 
 def right_of(velocity: Floats) -> Floats:
@@ -52,61 +59,96 @@ def right_of(velocity: Floats) -> Floats:
 
 
 def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: int) -> tuple[Floats, Floats, Floats]:
-    """Each one's lane, its pace, and its way to that lane."""
-    seats = np.column_stack([drivers.seats, _neighbours(drivers, traffic, vehicles)])
-    along, pace, across, drift, intent, line_speed = _frenet(envelope, drivers, traffic[seats])
-    # Column 0 is the vehicle itself, and from here on `[:, 1:]` its neighbours.
-    width = SPARE * (traffic[seats[:, :1], RADIUS] + traffic[seats[:, 1:], RADIUS]) + SLACK * envelope.margin
-    gap, time = along[:, 1:] - along[:, :1], MOMENTS * envelope.sidestep
-    behind = (gap < 0) | ((gap == 0) & (seats[:, 1:] > seats[:, :1]))
-    follows = behind & (seats[:, 1:] < vehicles) & (np.abs(across[:, 1:] - across[:, :1]) < 0.7 * width)
-    counts = (seats[:, 1:] != seats[:, :1]) & (traffic[seats[:, :1], RADIUS] > 0)
-    worry = (np.where(follows, BEHIND, 1) * counts)[..., None] * WORRY
+    """Each one's lane, its share of the pace that it wants, and its way to that lane."""
+    view, count = View(envelope, drivers, traffic, vehicles), len(drivers.seats)
+    home, wanted, company = view.sort_the_pack()
+    room, last = drivers.room[:, None], np.where(np.isnan(drivers.lane), view.across[:, 0], drivers.lane)
+    lanes = np.column_stack([room * LANES[: None if envelope.climbing else LEVEL_LANES], drivers.home, last])
+    slowest = SLOWEST_PACE * envelope.slowest / np.maximum(view.speed, envelope.slowest)
+    lanes, paces = lanes.astype(np.complex64), np.maximum(wanted[:, None] * PACES, slowest).astype(FLOAT32)
 
-    # Along the line: (n, paces, neighbours, moments).
-    slowest = SLOWEST_PACE * envelope.slowest / np.maximum(line_speed[:, :1], envelope.slowest)
-    paces = np.maximum(drivers.pace[:, None] * PACES, slowest).astype(FLOAT32)
-    answer = envelope.slowing * (1 - np.exp(-time / envelope.slowing))
-    own = paces[..., None] * time + (pace[:, :1] - paces)[..., None] * answer
-    # A gap in time is a shorter one in the slow corner ahead.
-    speed = line_speed[:, :5].min(1)[:, None, None]
-    gaps = (gap[..., None] * speed / line_speed[:, :1, None] + pace[:, 1:, None] * time * speed)[:, None] - (
-        own * speed
-    )[:, :, None]
-    nearest = np.maximum(np.minimum(gaps[..., :-1], gaps[..., 1:]), -np.maximum(gaps[..., :-1], gaps[..., 1:]))
-    reach = width + HEADWAY * line_speed[:, :1] * (1 + (pace[:, :1] - pace[:, 1:]).clip(0, 1))
-    level = (1 - np.maximum(nearest, 0) / reach[:, None, :, None]).clip(0) * worry[:, None]
+    cost = view.beside(lanes).reshape(count, lanes.shape[1], -1) @ view.level(paces).reshape(count, len(PACES), -1).mT
+    cost += np.maximum(wanted[:, None] - paces, 0)[:, None]
+    beyond = (np.abs(lanes) - 1.001 * room) / view.own_width
+    detour = (ASIDE + SORTING * company[:, None]) * np.abs(lanes - home[:, None])
+    detour += SWITCHING * np.abs(lanes - last[:, None])
+    cost += (OUTSIDE * (beyond > 0) * (1 + beyond) + detour / view.own_width)[..., None]
 
-    # Across it: (n, lanes, neighbours, spells). All answer a change of lane as a critically damped spring would.
-    room, last = drivers.room[:, None], np.where(np.isnan(drivers.lane), across[:, 0], drivers.lane)
-    lanes = np.column_stack([room * LANES[: None if envelope.climbing else LEVEL_LANES], drivers.home, last]).astype(
-        np.complex64
-    )
-    middles = (MOMENTS[:-1] + MOMENTS[1:]) / 2
-    gone, carried = 1 - (1 + middles) * np.exp(-middles), envelope.sidestep * middles * np.exp(-middles)
-    # What is no racer on this line goes straight on. Of those behind, only the place counts: they will give way.
-    crosses = (seats >= vehicles) | (np.abs(drift) > 0.5 * np.abs(pace) * line_speed[:, :1])
-    crosses[:, 0], intent[:, 0] = False, -across[:, 0]
-    intent[:, 1:] *= ~(behind & (gap < -width))
-    tracks = across[..., None] + np.where(
-        crosses[..., None],
-        drift[..., None] * middles * envelope.sidestep,
-        intent[..., None] * gone + drift[..., None] * carried,
-    )
-    apart = (tracks[:, :1] + lanes[..., None] * gone)[:, :, None] - tracks[:, None, 1:]
-    beside = (1 - np.abs(apart) / width[:, None, :, None]).clip(0)
+    rows, (best_lane, best_pace) = np.arange(count), np.divmod(cost.reshape(count, -1).argmin(1), len(PACES))
+    lane = lanes[rows, best_lane]
+    way = right_of(drivers.path_velocity[:, 0]) * (lane - view.across[:, 0]).real[:, None]
+    way[:, 1] = (lane - view.across[:, 0]).imag
+    return lane, paces[rows, best_pace] / (drivers.pace + 1e-9), way
 
-    count = len(seats)
-    cost = np.sqrt(beside).reshape(count, lanes.shape[1], -1) @ np.sqrt(level).reshape(count, len(PACES), -1).mT
-    cost += np.maximum(drivers.pace[:, None] - paces, 0)[:, None]
-    beyond = (np.abs(lanes) - 1.001 * room) / width[:, :1]
-    detour = ASIDE * np.abs(lanes - drivers.home[:, None]) + SWITCHING * np.abs(lanes - last[:, None])
-    cost += (OUTSIDE * (beyond > 0) * (1 + beyond) + detour / width[:, :1])[..., None]
-    lane, chosen = np.divmod(cost.reshape(count, -1).argmin(1), len(PACES))
-    lane, rows = lanes[np.arange(count), lane], np.arange(count)
-    way = right_of(drivers.path_velocity[:, 0]) * (lane - across[:, 0]).real[:, None]
-    way[:, 1] = (lane - across[:, 0]).imag
-    return lane, np.where(chosen, paces[rows, chosen], np.inf), way
+
+class View:
+    """What each driver sees. Column 0 of `seats` and of the Frenet frame is itself; other arrays are (n, neighbours)."""
+
+    def __init__(self, envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: int) -> None:
+        self.envelope, self.drivers = envelope, drivers
+        seats = np.column_stack([drivers.seats, _neighbours(drivers, traffic, vehicles)])
+        seen, self.racers = traffic[seats], seats < vehicles
+        along, self.pace, self.across, self.drift, self.intent, speeds = _frenet(envelope, drivers, seen)
+        self.speed, self.slowest_speed = speeds[:, :1], speeds[:, :5].min(1, keepdims=True)
+        self.gap, self.wants, radius = along[:, 1:] - along[:, :1], seen[..., WANTS], seen[..., RADIUS]
+        self.touching = radius[:, :1] + radius[:, 1:] + 1e-3 * envelope.margin
+        self.width = SPARE * self.touching + SLACK * envelope.margin
+        self.own_width = 2 * SPARE * radius[:, :1] + SLACK * envelope.margin
+        self.counts = (seats[:, 1:] != seats[:, :1]) & (radius[:, :1] > 0)
+        self.time = MOMENTS * envelope.sidestep
+
+    def sort_the_pack(self) -> tuple[Floats, Floats, Floats]:
+        """Each one's home lane, the pace that it wants, and how far it is in company.
+
+        The slow keep to the outside and the fast to the inside, and a pass that has begun is got over with. Left to
+        their own choices, vehicles of nearly one pace run abreast and block the road.
+        """
+        drivers, gap, wants = self.drivers, self.gap, self.wants
+        rivals = self.counts & self.racers[:, 1:] & (np.abs(gap) < 0.5 * self.time[-1] * self.speed)
+        faster = np.tanh((wants[:, :1] - wants[:, 1:]) / (RIVALRY * wants[:, :1] + 1e-20)) * rivals
+        rank = (RANKING * faster.sum(1) / (rivals.sum(1) + 1)).clip(-1, 1)
+        passing = (np.abs(gap) < PASSING_ZONE * self.width) & (gap * np.sign(faster) > -1.5 * self.width)
+        push = (SURGE * (faster * passing).sum(1)).clip(-YIELD, SURGE) * (2 * drivers.room > self.own_width[:, 0])
+        return drivers.home + drivers.inside * drivers.room * rank, drivers.pace * (1 + push), np.abs(faster).max(1)
+
+    def level(self, paces: Floats) -> Floats:
+        """(n, paces, neighbours, spells): the worry of being level with each along the line."""
+        envelope, time, own_pace, their_pace = self.envelope, self.time, self.pace[:, :1], self.pace[:, 1:]
+        lag = np.maximum((paces - own_pace) * self.speed / envelope.accelerating, envelope.slowing)[..., None]
+        own = paces[..., None] * time + (own_pace - paces)[..., None] * lag * (1 - np.exp(-time / lag))
+        theirs = (self.gap / self.speed)[..., None] + their_pace[..., None] * time
+        # A gap in time is a shorter one in the slow corner ahead.
+        gaps = (theirs[:, None] - own[:, :, None]) * self.slowest_speed[..., None, None]
+        nearest = np.maximum(np.minimum(gaps[..., :-1], gaps[..., 1:]), -np.maximum(gaps[..., :-1], gaps[..., 1:]))
+        clear = self.width + HEADWAY * self.speed * (1 + 2 * (1 - their_pace).clip(0, 1))
+        stopping = 0.8 * self.width + (their_pace - own_pace).clip(0) * self.speed
+        worry = np.where(self.racers[:, 1:] & (self.gap < -stopping), BEHIND, 1) * self.counts
+        level = _overlap(np.maximum(nearest, 0), self.touching, clear) * worry[:, None, :, None].astype(FLOAT32) * WORRY
+        # What stands still must be passed sooner or later, so slowing down puts its cost off but saves none of it.
+        put_off = np.maximum(level[:, :1].sum(3) - level.sum(3), 0)
+        level[..., -1] += put_off * (paces > 0)[..., None] * (np.abs(their_pace[:, None]) < STANDING)
+        return level
+
+    def beside(self, lanes: Floats) -> Floats:
+        """(n, lanes, neighbours, spells): how far each overlaps across the line. All change lane as damped springs."""
+        middles, sidestep = (MOMENTS[:-1] + MOMENTS[1:]) / 2, self.envelope.sidestep
+        gone, carried = 1 - (1 + middles) * np.exp(-middles), sidestep * middles * np.exp(-middles)
+        # What is no racer on this line goes straight on. Those behind will give way, so only their places count.
+        crosses = ~self.racers | (np.abs(self.drift) > 0.5 * np.abs(self.pace) * self.speed)
+        crosses[:, 0] = False
+        intent = np.hstack([-self.across[:, :1], self.intent[:, 1:] * (self.gap >= -self.width)])[..., None]
+        drift = self.drift[..., None]
+        tracks = np.where(crosses[..., None], drift * (middles * sidestep), intent * gone + drift * carried)
+        tracks = (tracks + self.across[..., None]).astype(np.complex64)
+        apart = (tracks[:, :1] + lanes[..., None] * gone)[:, :, None] - tracks[:, None, 1:]
+        return _overlap(np.abs(apart), self.touching, self.width)
+
+
+def _overlap(apart: Floats, touching: Floats, clear: Floats) -> Floats:
+    """From 0 when clear, slowly at first, to nearly 1 when touching. It goes on rising, so further is always better."""
+    touching, clear = touching[:, None, :, None], clear[:, None, :, None]
+    within = np.maximum(clear - apart, 0)
+    return 0.8 * np.minimum(within / (clear - touching), 1) ** 2 + 0.3 * (within / clear) ** 2
 
 
 def _frenet(envelope: Envelope, drivers: Drivers, seen: Floats) -> tuple[Floats, ...]:

@@ -12,7 +12,7 @@ from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.runtime import memory as slots
 from mockingbird_ml.runtime.flock import Decision, Flock, for_rows
 from mockingbird_ml.runtime.follower import Follower
-from mockingbird_ml.runtime.orders import AT, GOING, INTENT, RADIUS, Orders
+from mockingbird_ml.runtime.orders import AT, GOING, INTENT, RADIUS, WANTS, Orders
 
 Entry = tuple[Flock, Ints]
 """A flock, and its rows of the request."""
@@ -32,7 +32,7 @@ def race(
     names = [planes] if len(entries) == 1 else [[planes[row] for row in rows.tolist()] for _, rows in entries]
     memories = [flock.memories.recall(own, None) for (flock, _), own in zip(entries, names, strict=True)]
     if orders and orders.radius is not None and orders.traffic is not None:
-        traffic = np.zeros((len(obs) + len(orders.traffic), INTENT.stop), FLOAT32)
+        traffic = np.zeros((len(obs) + len(orders.traffic), WANTS + 1), FLOAT32)
         traffic[len(obs) :, : INTENT.start], traffic[: len(obs), RADIUS] = orders.traffic, orders.radius
         for (flock, rows), own, memory in zip(entries, seen, memories, strict=True):
             assert isinstance(flock.pilot.policy, Follower)
@@ -42,7 +42,11 @@ def race(
                 flock.pilot.policy.velocity(own) * unit,
             )
             traffic[rows, INTENT] = memory[:, slots.INTENT]
-        traffic[~(np.abs(traffic) < LARGEST_VALUE).all(1)] = np.repeat([LARGEST_VALUE, 0], [3, 7])  # out of the way
+            pace = 1 if orders.pace is None else orders.pace[rows]
+            traffic[rows, WANTS] = pace * flock.pilot.policy.envelope.cruise * unit
+        traffic[~(np.abs(traffic) < LARGEST_VALUE).all(1)] = np.repeat(
+            [LARGEST_VALUE, 0], [3, WANTS - 2]
+        )  # out of the way
         orders = replace(orders, traffic=traffic, seats=np.arange(len(obs)), vehicles=len(obs))
 
     parts = []

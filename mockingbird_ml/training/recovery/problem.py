@@ -48,7 +48,7 @@ class RecoveryProblem:
         held = np.vstack([stretch.states.controls for stretch in self.choice.stretches])
         self.usual_controls = held.mean(0) * (fit.effects != Effect.SIDEWAYS)
         spread = np.sqrt(((held - self.usual_controls) ** 2).mean(0))
-        self.control_spread = np.maximum(spread, 0.04 * np.ptp(self.game.limits, axis=0) + 1e-9)
+        self.control_spread = np.maximum(spread, 0.1 * np.ptp(self.game.limits, axis=0) + 1e-9)
         # The flight game's sampling is fixed by its contract.
         self.press_seconds = press_seconds(self.game, self.choice.stretches) * (self.game.controls != FLIGHT.controls)
         self.encoder = self._encoder()

@@ -21,9 +21,9 @@ class Settings:
 
     # The loss is the distance from the line, in margins, plus these.
     foresight: float = 1.0  # seconds ahead at which it is taken, which stands for what lies beyond the horizon
-    precision: float = 0.3  # the distance below which it is squared
+    precision: float = 0.15  # the distance below which it is squared
     drift_weight: float = 0.3  # moving across the line
     pace_weight: float = 0.7  # going faster or slower than it
-    likeness_weight: float = 0.25  # the Mahalanobis distance from the player's attitude, motion and controls
-    effort_weight: float = 0.3  # moving the controls
+    likeness_weight: float = 0.2  # the Mahalanobis distance from the player's attitude, motion and controls
+    effort_weight: float = 0.2  # moving the controls
     trim: float = 1.0  # how far the player's own controls correct the network along their lines
