@@ -9,13 +9,20 @@ from mockingbird_ml.runtime.lines import PLACE, PULLS, REACH, UP, VELOCITY, WIND
 from mockingbird_ml.runtime.pursuit import (
     ASTRAY,
     CLOSING,
+    CRAWL,
+    EASING_OUT,
     FULL_TURN,
     FUNNEL,
     HARD_CLIMB,
     LEAD,
     LEVEL,
     OFF_COURSE,
+    ON_ITS_WAY,
+    SHARP_TURN,
+    STALL_BAND,
+    STALLING,
     TURN_AHEAD,
+    TURNING_PACE,
 )
 
 
@@ -29,7 +36,7 @@ def off_map(points: Complex, height: Tensor) -> Tensor:
 
 def heading_of(envelope: Envelope, velocity: Tensor, nose: Tensor) -> Complex:
     """`nose` is in the world's axes."""
-    return on_map(velocity + 0.2 * envelope.cruise * nose).unit()
+    return on_map(velocity + CRAWL * envelope.cruise * nose).unit()
 
 
 def pursue(
@@ -38,26 +45,28 @@ def pursue(
     """`width` is that of the references."""
     error = on_map(wanted).seen_from(heading).angle()
     speed = abs(on_map(wanted)).at_least(SLOWEST_PACE * envelope.slowest)
-    speed = speed.at_most((envelope.cruise * (0.3 + 1 / (1 + (2 * error) ** 4))).at_least(envelope.slowest))
+    speed = speed.at_most(
+        (envelope.cruise * (TURNING_PACE + 1 / (1 + (error / SHARP_TURN) ** 4))).at_least(envelope.slowest)
+    )
     actual = abs(on_map(velocity))
     radius = (actual**2 / envelope.turning).at_least(envelope.tightest)
     rate = (error / FULL_TURN).clip(-1, 1) * actual / radius
     course = heading * Complex.turn(error.clip(-LEAD, LEAD))
-    vigour = (5 * (actual / envelope.slowest - 0.7)).clip(0, 1) if envelope.slowest else 1
+    vigour = ((actual / envelope.slowest - STALLING) / STALL_BAND).clip(0, 1) if envelope.slowest else 1
     steepest = HARD_CLIMB * envelope.climbing
     going = off_map(course * speed, wanted.columns(1).clip(-steepest, steepest * vigour))
     pulls = []
     for seconds in TURN_AHEAD:
         turned = Complex.turn(rate * seconds)
         left = 1 - abs(rate * seconds / (abs(error) + 1e-6))
-        pulls.append(off_map(course.times_i() * rate * actual * turned * (2 * left).clip(0, 1), 0 * rate))
+        pulls.append(off_map(course.times_i() * rate * actual * turned * (left / EASING_OUT).clip(0, 1), 0 * rate))
     # Every other column is 0.
     return references.graph.join(going, *pulls, references.columns(WIND)) @ np.eye(width)[np.r_[VELOCITY, PULLS, WIND]]
 
 
 def astray(envelope: Envelope, references: Tensor, heading: Complex) -> Tensor:
     going = on_map(references.columns(VELOCITY))
-    off_course = (abs(going.seen_from(heading).angle()) > OFF_COURSE) & (abs(going) > 0.4 * envelope.cruise)
+    off_course = (abs(going.seen_from(heading).angle()) > OFF_COURSE) & (abs(going) > ON_ITS_WAY * envelope.cruise)
     offset = references.columns(PLACE) * (1 if envelope.climbing else LEVEL)
     return (offset.length() > ASTRAY * envelope.margin) | (off_course & (references.columns(UP.start + 1) >= 0))
 

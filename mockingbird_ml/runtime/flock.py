@@ -102,7 +102,7 @@ class Flock:
         orders: Orders | None = None,
         with_probabilities: bool = False,
     ) -> Decision:
-        """`allowed`, (n, actions), must leave each row at least one. A flock that has had `orders` needs some always."""
+        """`allowed`, (n, actions), must leave each row at least one. A vehicle off the own routes needs `orders`."""
         pilot, count = self.pilot, len(obs)
         obedience = pilot.obedience if obedience is None else obedience
         if np.vdot(obs, obs) <= LARGEST_VALUE**2:

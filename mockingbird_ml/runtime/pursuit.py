@@ -19,6 +19,14 @@ HARD_CLIMB = 1.5
 """As a multiple of the player's firm climb."""
 FUNNEL = 0.7
 """The ground beside a route is unknown, so a lost vehicle keeps this much higher for each length that it is aside."""
+CRAWL, ON_ITS_WAY = 0.2, 0.4
+"""Shares of the cruise: below the first a vehicle heads where it points, and above the second a line has a heading."""
+SHARP_TURN, TURNING_PACE = 0.5, 0.3
+"""Radians of error beyond which a vehicle slows down, and the share of the cruise at which it turns round."""
+STALLING, STALL_BAND = 0.7, 0.2
+"""Shares of the player's slowest speed: at the first no climb is asked, and at so much more, any."""
+EASING_OUT = 0.5
+"""The last share of a turn, over which its pull fades."""
 LEVEL = np.array([1, 0, 1], FLOAT32)
 
 
@@ -33,7 +41,7 @@ def off_map(points: Floats) -> Floats:
 
 def heading_of(envelope: Envelope, velocity: Floats, axes: Floats) -> Floats:
     """On the map, of length 1: the way that each vehicle is going or, when it is slow, pointing."""
-    going = on_map(velocity + 0.2 * envelope.cruise * (axes @ envelope.nose)) + 1e-20
+    going = on_map(velocity + CRAWL * envelope.cruise * (axes @ envelope.nose)) + 1e-20
     return going / np.abs(going)
 
 
@@ -42,13 +50,15 @@ def pursue(envelope: Envelope, references: Floats, velocity: Floats, heading: Fl
     error = np.angle(on_map(wanted) / heading)
     speed = np.maximum(np.abs(on_map(wanted)), SLOWEST_PACE * envelope.slowest)
     # Whatever can slow down does so to turn round.
-    speed = np.minimum(speed, np.maximum(envelope.slowest, envelope.cruise * (0.3 + 1 / (1 + (2 * error) ** 4))))
+    speed = np.minimum(
+        speed, np.maximum(envelope.slowest, envelope.cruise * (TURNING_PACE + 1 / (1 + (error / SHARP_TURN) ** 4)))
+    )
     actual = np.abs(on_map(velocity))
     radius = np.maximum(actual**2 / envelope.turning, envelope.tightest)
     rate = (error / FULL_TURN).clip(-1, 1) * actual / radius
     course = heading * np.exp(1j * error.clip(-LEAD, LEAD))
     # A vehicle that has lost much of its speed must not climb on into a stall.
-    vigour = (5 * (actual / envelope.slowest - 0.7)).clip(0, 1) if envelope.slowest else 1
+    vigour = ((actual / envelope.slowest - STALLING) / STALL_BAND).clip(0, 1) if envelope.slowest else 1
     steepest = HARD_CLIMB * envelope.climbing
     pursuing = references.copy()
     for part in PLACE, FORWARD, UP, MANNER, TRIM:
@@ -57,14 +67,16 @@ def pursue(envelope: Envelope, references: Floats, velocity: Floats, heading: Fl
     pursuing[:, VELOCITY.start + 1] = wanted[:, 1].clip(-steepest, steepest * vigour)
     turned = np.exp(1j * rate[:, None] * TURN_AHEAD)
     left = 1 - np.abs(rate[:, None] * TURN_AHEAD / (np.abs(error[:, None]) + 1e-6))
-    pursuing[:, PULLS] = off_map((1j * course * rate * actual)[:, None] * turned * (2 * left).clip(0, 1)).reshape(-1, 9)
+    pursuing[:, PULLS] = off_map(
+        (1j * course * rate * actual)[:, None] * turned * (left / EASING_OUT).clip(0, 1)
+    ).reshape(-1, 9)
     return pursuing
 
 
 def astray(envelope: Envelope, references: Floats, heading: Floats) -> Bools:
     """PLACE is each vehicle's offset to its line."""
     going = on_map(references[:, VELOCITY])
-    off_course = (np.abs(np.angle(going / heading)) > OFF_COURSE) & (np.abs(going) > 0.4 * envelope.cruise)
+    off_course = (np.abs(np.angle(going / heading)) > OFF_COURSE) & (np.abs(going) > ON_ITS_WAY * envelope.cruise)
     offset = references[:, PLACE] * (1 if envelope.climbing else LEVEL)
     return (length(offset) > ASTRAY * envelope.margin) | (off_course & (references[:, UP.start + 1] >= 0))
 

@@ -24,7 +24,7 @@ PATH_POINTS, GROUND_SECONDS = 9, 1.0
 USUAL_ROOM = 3.0
 """In the vehicle's radii."""
 SWAY_ALOFT, SWAY_AGROUND, SLOWER, SLIP = 0.6, 0.25, 0.05, 0.08
-"""At a variety of 1: the margins by which a pilot's line may differ, and the pace that it may lose, always and in a slip."""
+"""At a variety of 1: the margins by which a line may differ, and the pace that may be lost, always and in a slip."""
 
 
 def step(

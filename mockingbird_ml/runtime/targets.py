@@ -50,7 +50,7 @@ def trail(envelope: Envelope, sight: Floats, target_velocity: Floats, distance: 
 def keep_above(
     envelope: Envelope, references: Floats, ground_ahead: Floats, seconds: Floats, clearance: Floats
 ) -> None:
-    """Climb as soon as the line will not do. `ground_ahead` is (n, seconds), and is measured from each vehicle's height."""
+    """Climb as soon as the line will not do. `ground_ahead` is (n, seconds), above each vehicle."""
     later = 0.6 * envelope.climbing * np.maximum(seconds - PULL_UP, 0)
     least_climb = ((ground_ahead + clearance[:, None] - later) / np.minimum(seconds, PULL_UP)).max(1)
     offset, climb = references[:, PLACE.start + 1], references[:, VELOCITY.start + 1]

@@ -82,7 +82,7 @@ def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: 
 
 
 class View:
-    """What each driver sees. Column 0 of `seats` and of the Frenet frame is itself; other arrays are (n, neighbours)."""
+    """What each driver sees. Column 0 of the Frenet frame is itself; other arrays are (n, neighbours)."""
 
     def __init__(self, envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: int) -> None:
         self.envelope, self.drivers = envelope, drivers
@@ -152,7 +152,7 @@ def _overlap(apart: Floats, touching: Floats, clear: Floats) -> Floats:
 
 
 def _frenet(envelope: Envelope, drivers: Drivers, seen: Floats) -> tuple[Floats, ...]:
-    """(n, seen): the way along, and the pace; the place across, its rate, and the way to the lane. And the line's speeds."""
+    """(n, seen): the way along, the pace, the place across, its rate and the way to the lane. And the line's speeds."""
     line_speed = length(drivers.path_velocity) + 1e-3 * envelope.cruise
     offsets = seen[:, :, None, AT] - drivers.path[:, None]
     point = np.arange(len(seen))[:, None], np.vecdot(offsets, offsets).argmin(2)
@@ -170,7 +170,7 @@ def _frenet(envelope: Envelope, drivers: Drivers, seen: Floats) -> tuple[Floats,
 
 
 def _neighbours(drivers: Drivers, traffic: Floats, vehicles: int) -> Ints:
-    """The vehicles nearest to a little ahead of each, which may include itself, and the obstacles nearest further on."""
+    """The vehicles nearest to a little ahead of each, itself perhaps too, and the obstacles nearest further on."""
 
     def nearest(points: Floats, things: slice, count: int) -> Ints:
         places = traffic[things, AT] - points[0]
