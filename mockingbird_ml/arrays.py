@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Points = NDArray[Any]
+"""Complex numbers, for places and headings on the map."""
 Bools = NDArray[np.bool_]
 
 FLOAT32 = np.dtype("<f4")

@@ -1,9 +1,11 @@
 import os
+import shutil
 
 # As the commands do, and before NumPy loads: idle BLAS threads spin, and slow every other process down.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from mockingbird_ml.sandbox.recorder import record
@@ -21,39 +23,63 @@ def program():
 
 
 @pytest.fixture(scope="session")
-def one_lap(tmp_path_factory):
+def once(tmp_path_factory):
+    """Gives a folder by name, which one of the workers fills for all."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder(name, fill):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                shutil.rmtree(base / name, ignore_errors=True)
+                (base / name).mkdir()
+                fill(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return folder
+
+
+def _train(*options):
+    done = run("train", *options)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="session")
+def one_lap(once):
     """A folder with one scripted lap of the sandbox. Copy it before changing it."""
-    folder = tmp_path_factory.mktemp("one_lap")
-    record(World(), folder, seed=1)
-    return folder
+    return once("one_lap", lambda folder: record(World(), folder, seed=1))
 
 
 @pytest.fixture(scope="session")
-def lap_model(one_lap, tmp_path_factory):
+def lap_model(once, one_lap):
     """The model folder that `train` makes of that lap. Copy it before changing it."""
-    folder = tmp_path_factory.mktemp("lap_model")
-    done = run("train", "--data", one_lap, "--model", folder)
-    assert done.returncode == 0, done.stderr
-    return folder
-
-
-def _trained(world, folder):
-    record(WORLDS[world], folder, seed=1)
-    done = run("train", "--data", folder)
-    assert done.returncode == 0, done.stderr
-    return folder
+    return once("lap_model", lambda folder: _train("--data", one_lap, "--model", folder))
 
 
 @pytest.fixture(scope="session")
-def kart(tmp_path_factory):
-    """A folder with one scripted lap of the kart, and its trained `model`. Copy it before changing it."""
-    return _trained("kart", tmp_path_factory.mktemp("kart"))
+def trained(once):
+    """Gives a folder with a scripted lap of one of the sandbox's worlds, and its `model`. Copy it before changing it."""
+
+    def folder_of(world):
+        def fill(folder):
+            record(WORLDS[world], folder, seed=1)
+            _train("--data", folder)
+
+        return once(world, fill)
+
+    return folder_of
 
 
 @pytest.fixture(scope="session")
-def gunship(tmp_path_factory):
-    """The same of the gunship, which has buttons and features of its own."""
-    return _trained("gunship", tmp_path_factory.mktemp("gunship"))
+def kart(trained):
+    return trained("kart")
+
+
+@pytest.fixture(scope="session")
+def gunship(trained):
+    """It has buttons and features of its own."""
+    return trained("gunship")
 
 
 def pytest_sessionfinish(session):

@@ -30,8 +30,8 @@ FEWEST_STEPS, TESTED_STEPS, MOST_TESTED = 60, 600, 60
 ANCHORS = 4
 DEAD, CHANGED = 0.25, 1.2
 """A strength below the first is none. One that differs by the second factor is another."""
-CONVINCING = 1.6
-"""The factor by which a strength of its own must cut a recording's unexplained variance."""
+CONVINCING, CERTAIN = 1.6, 2.5
+"""Factors by which a strength of its own must cut a recording's unexplained variance: for a fault, and for a patch."""
 CONTRACT = {"thrust": ("flow_z", 1), "pitch": ("spin_x", -1), "roll": ("spin_z", -1)}
 """Which way the flight game's controls are defined to act."""
 
@@ -131,36 +131,41 @@ def _anchor(samples: list[list[States]]) -> Search | None:
 
 
 class Strengths:
-    """Of each control in one recording, as a multiple of its strength in the anchor: a regression on its effects there."""
+    """Of each control in one recording, as a multiple of its strength in the anchor, by regression on its effects."""
 
     def __init__(self, anchor: Search, lines: list[States]) -> None:
         steps = Steps([line.levelled() for line in lines] if anchor.grounded else lines)
-        effects, rest = anchor.fit.split(anchor.weights(), steps)  # (controls, steps, outputs) and (steps, outputs)
-        usual = anchor.fit.split(anchor.weights(), anchor.steps)[0].std(1)
+        (effects, rest), (usual, usual_rest) = (anchor.fit.split(anchor.weights(), s) for s in (steps, anchor.steps))
+        # At speeds that the anchor never saw, a control may well act otherwise.
+        forward, (slowest, fastest) = anchor.fit.basis.flow(steps.now)[:, 2], anchor.fit.basis.flow_limits
+        alike = (forward > slowest) & (forward < fastest)
+        self._comparable = alike.sum() >= FEWEST_STEPS
+        effects, rest = (effects[:, alike], rest[alike]) if self._comparable else (effects, rest)
         effects, rest = effects - effects.mean(1, keepdims=True), rest - rest.mean(0)
+
         # Each control is judged by the output that it moves most.
-        main = (usual / anchor.fit.target_size).argmax(1)
-        self._effect = effects[np.arange(len(main)), :, main]
-        acts, size = anchor.effects != Effect.NONE, usual[np.arange(len(main)), main]
-        self.values = np.ones(len(main))
+        main = np.arange(len(effects)), (usual.std(1) / anchor.fit.target_size).argmax(1)
+        self._effect, size = effects[main[0], :, main[1]], usual.std(1)[main] + 1e-15
+        self.values = np.ones(len(effects))
         for _ in range(3):
-            left = (rest - np.tensordot(self.values, effects, 1)).T[main] + self.values[:, None] * self._effect
-            self.values = (np.vecdot(left, self._effect) + size**2) / (
-                np.vecdot(self._effect, self._effect) + size**2 + 1e-30
-            )
-        self._left = left
-        moved = acts & (self._effect.std(1) > 0.2 * size)
-        self.known = moved & self.differ_from(0 * self.values, 1.0)
+            self._left = (rest - np.tensordot(self.values, effects, 1)).T[main[1]] + self.values[:, None] * self._effect
+            self.values = (np.vecdot(self._left, self._effect) + size**2) / ((self._effect**2).sum(1) + size**2)
+
+        acts = anchor.effects != Effect.NONE
+        movement = steps.now.controls.std(0) / (anchor.steps.now.controls.std(0) + 1e-30)
+        self.known = acts & (movement > 0.2) & self._refute(0 * self.values, CONVINCING)
+        idle = (movement > 0.2) & (np.abs(self.values) < DEAD) & self._refute(1 + 0 * self.values, CONVINCING)
         # A control that is logged as still while the vehicle goes on answering it is dead too.
-        unlogged = acts & (self._effect.std(1) < 0.01 * size) & (left.std(1) > 0.5 * size)
-        self.dead = unlogged | (moved & (np.abs(self.values) < DEAD) & self.differ_from(np.ones(len(main))))
+        noise = (usual_rest - usual.sum(0)).std(0)[main[1]]
+        self.dead = acts & (idle | ((movement < 0.01) & (self._left.std(1) > np.maximum(0.5 * size, 3 * noise))))
 
-    def differ_from(self, others: Floats, factor: float = CHANGED) -> Bools:
-        def unexplained(values: Floats) -> Floats:
-            return np.abs(self._left - values[:, None] * self._effect).mean(1) ** 2
+    def differ_from(self, others: Floats) -> Bools:
+        far = np.abs(np.log(np.abs(self.values / others) + 1e-9)) > np.log(CHANGED)
+        return far & self._comparable & self._refute(others, CERTAIN)
 
-        far = np.maximum(np.abs(self.values), np.abs(others)) > factor * np.minimum(np.abs(self.values), np.abs(others))
-        return (far | (self.values * others < 0)) & (unexplained(others) > CONVINCING * unexplained(self.values))
+    def _refute(self, others: Floats, factor: float) -> Bools:
+        theirs, own = (np.abs(self._left - values[:, None] * self._effect).mean(1) for values in (others, self.values))
+        return theirs**2 > factor * own**2
 
 
 def _true_signs(anchor: Search, strengths: list[Strengths], own: list[bool], game: Game) -> Floats:

@@ -4,7 +4,9 @@ Smooth hands hide this, but keys and a pilot's dither meet it: such a game follo
 not the mean. Once it is found, the eased values take the place of the logged ones.
 """
 
+import functools
 import itertools
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -20,13 +22,19 @@ RATES = np.geomspace(1.5, 12, 13)
 LAGS_TRIED = (0, 2, 4, 6)
 MOST_STEPS, MOST_STRETCHES = 300, 3
 
+Ease = Callable[[float, float, float], float]
+
+
+def _move_towards(most: float, at: float, to: float) -> float:
+    return min(max(to, at - most), at + most)
+
 
 def find_easing(motion: Motion) -> tuple[Motion, Floats]:
     """The motion as the vehicle felt it, and each control's rate, or 0 if it is not eased."""
     sample = sorted(motion.stretches, key=lambda stretch: -_jumps(stretch).sum())[:MOST_STRETCHES]
     sample = [stretch[:MOST_STEPS] for stretch in sample]
     jumpy = np.sum([_jumps(stretch) for stretch in sample], axis=0) >= 10
-    rates = np.zeros(len(jumpy))
+    rates: Floats = np.zeros(len(jumpy))
     if jumpy.any():
         with suppress(Unfit):
             rates = _best_rates(sample, jumpy)
@@ -37,8 +45,8 @@ def _best_rates(sample: list[Stretch], jumpy: Floats) -> Floats:
     """One rate for all the controls, and then each is spared that does as well without."""
     search = open_search([stretch.states for stretch in sample])
 
-    def misfit(rates: Floats) -> float:
-        lines = [_eased(stretch, rates).states for stretch in sample]
+    def misfit(rates: Floats, ease: Ease = _move_towards) -> float:
+        lines = [_eased(stretch, rates, ease).states for stretch in sample]
         steps = Steps([line.levelled() for line in lines] if search.grounded else lines)
         fits = (
             Regression(steps, search.fit.basis, np.full(len(rates), lag), np.ones(len(steps))) for lag in LAGS_TRIED
@@ -53,7 +61,13 @@ def _best_rates(sample: list[Stretch], jumpy: Floats) -> Floats:
     for control in np.flatnonzero(jumpy):
         spared = rates * (np.arange(len(rates)) != control)
         rates = spared if misfit(spared) < misfit(rates) + 0.05 else rates
-    return rates * (misfit(rates) < plain - CLEAR_GAIN)
+    # An ordinary lag also shows when in a step a key went down, which must not pass for easing.
+    rival = min(plain, *(misfit(rate * jumpy, _lerp) for rate in (4, 7, 12, 25)))
+    return rates * (misfit(rates) < rival - CLEAR_GAIN)
+
+
+def _lerp(share: float, at: float, to: float) -> float:
+    return at + (to - at) * min(share, 1)
 
 
 def _logged(stretch: Stretch) -> Floats:
@@ -66,15 +80,13 @@ def _jumps(stretch: Stretch) -> Floats:
     return (np.abs(np.diff(_logged(stretch), axis=0)) > max(RATES[-1] * stretch.recording.tick, 0.5)).sum(0)
 
 
-def _eased(stretch: Stretch, rates: Floats) -> Stretch:
+def _eased(stretch: Stretch, rates: Floats, ease: Ease = _move_towards) -> Stretch:
     if not rates.any():
         return stretch
     logged, controls = _logged(stretch), stretch.states.controls.copy()
     starts = np.minimum(stretch.frames - stretch.frames[0], len(logged) - 1)
     for control in np.flatnonzero(rates):
-        most = float(rates[control]) * stretch.recording.tick
-        eased = itertools.accumulate(
-            logged[:, control].tolist(), lambda at, to, most=most: min(max(to, at - most), at + most)
-        )  # type: ignore[misc]
+        tick = functools.partial(ease, float(rates[control]) * stretch.recording.tick)
+        eased = itertools.accumulate(logged[:, control].tolist(), tick)
         controls[:, control] = np.add.reduceat(list(eased), starts) / np.diff(starts, append=len(logged)).clip(1)
     return replace(stretch, states=replace(stretch.states, controls=controls))

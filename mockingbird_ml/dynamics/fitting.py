@@ -21,7 +21,7 @@ ROUGH_RIDGE = 3e-2
 """For choosing lags and effects, before the ridge itself is chosen."""
 DRAWS = 12
 CLEAR_GAIN, SLIGHT_GAIN = 1.0, 0.15
-"""Falls in the misfit. A wind or a lopsided control must bring the first; a lag of its own, or any effect, the second."""
+"""Falls in the misfit. A wind or a lopsided control must bring the first; its own lag, or any effect, the second."""
 FREE_TO_CLIMB = 0.6
 """Knowing the controls must cut the error in the next second's climb to this share."""
 WINGLESS = 0.92
@@ -88,7 +88,7 @@ class Search:
             miss = np.abs(self.fit.y - self.fit.x @ self.weights())
             weight = 1 / (1 + (miss / (4 * np.quantile(miss, 0.9, axis=0) + 0.02)).max(1) ** 4)
             self.fit = Regression(steps, self.fit.basis, self.fit.lags, weight)
-        for control in np.flatnonzero(self.effects == Effect.BOTH):
+        for control in np.flatnonzero(self.effects == Effect.BOTH).tolist():
             # A mirror turns a sideways control the other way, which one that never changes sign cannot be.
             kinds = [Effect.FORE_AND_AFT, Effect.BOTH, *[Effect.SIDEWAYS] * int(held[:, control].min() < 0)]
             self.effects[control] = min(
@@ -141,7 +141,7 @@ class Search:
     def drop_idle_controls(self) -> None:
         """Those, such as a trigger, that do nothing to the motion. Chance alone would explain more in a short log."""
         chance = 60 / len(self.steps)
-        for control in np.flatnonzero(self.effects != Effect.NONE):
+        for control in np.flatnonzero(self.effects != Effect.NONE).tolist():
             if self._misfit(self.fit, control, Effect.NONE) - self._misfit(self.fit) < SLIGHT_GAIN + chance:
                 self.effects[control] = Effect.NONE
 

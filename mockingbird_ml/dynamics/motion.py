@@ -110,7 +110,7 @@ def _stretches(recording: Recording, speed_unit: float, usual_speed: float) -> l
 
 
 def _mended(position: Floats, velocity: Floats, tick: float) -> Floats:
-    """A logger that works velocity out from the poses writes it half a frame late, and puts its clock's jitter into it."""
+    """A logger that works velocity out from poses writes it half a frame late, with its clock's jitter in it."""
     shift, speed = np.diff(position, axis=0) / tick, length(velocity)
     mean = (velocity[:-1] + velocity[1:]) / 2
     if tick > STEP / 3 and np.median(length(shift - velocity[1:])) < 0.3 * np.median(length(shift - mean)):

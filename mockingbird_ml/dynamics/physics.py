@@ -102,7 +102,7 @@ class Basis:
     @cached_property
     def _pickers(self) -> tuple[Floats, Floats]:
         """Two (factors, terms): multiplying picks each term's factors far faster than indexing would."""
-        names = [(name, None) for name in STATE_FACTORS]
+        names: list[tuple[str, int | None]] = [(name, None) for name in STATE_FACTORS]
         names += [(name, control) for name in CONTROL_FACTORS for control in range(self.controls)]
         terms, eye = list_terms(self.controls), np.eye(len(names), dtype=FLOAT32)
         first = [names.index((term.first, term.control)) for term in terms]

@@ -136,7 +136,7 @@ class Regression:
         )
 
     def split(self, weights: Floats, steps: Steps) -> tuple[Floats, Floats]:
-        """In any steps: (controls, steps, outputs), what each control does; and the outputs less what the state does."""
+        """What each control does in any steps, (controls, steps, outputs); and the outputs less the state's part."""
         design, weights = self._design(steps), (weights + self._usual) / self._size[:, None] * self.target_size
         owners = np.array([term.control for term in list_terms(self.basis.controls)] + [None] * 3)
         effects = np.array(

@@ -89,7 +89,7 @@ class BridgeBuilder:
         return bridges + tail_bridges, kept
 
     def _waste(self, departures: Ints, arrivals: Ints) -> Floats:
-        """The cost of what a bridge leaves unflown. A loop should take in as much of its pass as it can, up to 2 min."""
+        """The cost of what a bridge leaves unflown. A loop should take in all of its pass, up to two minutes."""
         number, bounds = self.passes.number[departures], self.passes.bounds
         loop = np.where(self.passes.number[arrivals] == number, departures - arrivals, np.inf)
         return (
@@ -99,7 +99,7 @@ class BridgeBuilder:
         )
 
     def _merge(self, departures: Ints, joins: Ints, kept: Bools) -> Bridge | None:
-        """Go along the pass that lies beside a departure, easing across to it, and from the one's speed to the other's."""
+        """Go along a pass that lies beside a departure, easing across to it and from one speed to the other."""
         cruise, margin = self.envelope.cruise, self.envelope.margin
         number, bounds = self.passes.number, self.passes.bounds
         ahead = np.minimum(joins + 10, bounds[number[joins] + 1] - 1)

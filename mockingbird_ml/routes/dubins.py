@@ -5,11 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mockingbird_ml.arrays import Floats, Ints
-
-Points = NDArray[np.complex128]
+from mockingbird_ml.arrays import Floats, Ints, Points
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.routes.bridges import Bridge, BridgeBuilder
-from mockingbird_ml.routes.hazards import close_calls
+from mockingbird_ml.routes.hazards import close_calls, lifted
 from mockingbird_ml.routes.laps import measure_laps
 from mockingbird_ml.routes.passes import Passes
 from mockingbird_ml.runtime.envelope import Envelope
@@ -76,11 +76,13 @@ def references(waypoints: States, following: Ints, known: Floats, wind: Floats) 
 
 
 def draw_routes(passes: Passes, envelope: Envelope) -> RouteGraph:
+    risk = close_calls(passes, envelope.margin)
+    passes = lifted(passes, risk, envelope.margin) if envelope.climbing else passes
     bridges, kept = BridgeBuilder(passes, envelope).build_all()
     waypoints = States.join([passes.waypoints[kept], *(bridge.waypoints for bridge in bridges)])
     index = np.cumsum(kept) - 1  # of a pass's waypoint among the routes'
     following = _chain(bridges, index, len(waypoints))
-    hazard = np.concatenate([STEP * close_calls(passes, envelope.margin)[kept], *(b.hazard for b in bridges)])
+    hazard = np.concatenate([STEP * risk[kept], *(b.hazard for b in bridges)])
     known = np.concatenate([np.ones(kept.sum()), *(bridge.known for bridge in bridges)])
     for _ in range(FADE):  # the player's manner fades out before a bridge, and in after it
         known = np.minimum(known, known[following] + 1 / FADE)

@@ -17,7 +17,7 @@ MOST_LAPS = 4
 
 
 def measure_laps(waypoints: States, following: Ints, start: int, envelope: Envelope) -> tuple[Floats, Ints | None]:
-    """Each waypoint's phase, from 0 to 1, and the waypoints of the lap that `start` leads into, if it leads into one."""
+    """Each waypoint's phase, from 0 to 1, and the waypoints of the lap that `start` leads into, if any."""
     places = np.hstack([waypoints.position, unit(waypoints.velocity) * envelope.cruise]) / envelope.margin
     phase, gap, laps = np.zeros(len(places)), np.full(len(places), np.inf), []
     for _ in range(MOST_LAPS):
@@ -49,7 +49,7 @@ def _lap_from(start: int, places: Floats, following: Ints) -> tuple[Ints, bool]:
     # The cycle may go round several times. A lap ends where it is back, and goes on as it did before.
     gaps = length(places[cycle] - places[cycle[0]])
     later = length(places[np.roll(cycle, -SHORTEST_LAP)] - places[cycle[SHORTEST_LAP % len(cycle)]])
-    left = np.argmax(gaps > 2 * SAME_PLACE)
+    left = int(np.argmax(gaps > 2 * SAME_PLACE))
     back = np.flatnonzero((gaps < SAME_PLACE) & (later < 4 * SAME_PLACE))
     back = back[(back > max(left, SHORTEST_LAP)) & (back < len(cycle) - SHORTEST_LAP)]
     if not len(back):

@@ -26,6 +26,7 @@ class Passes:
     number: Ints  # (waypoints,), of each one's pass
     bounds: Ints  # (passes + 1,), where each begins, then where the last ends
     corrections: Bools  # (passes,)
+    crashes: int  # how many of their recordings ended in one
 
 
 def find_passes(stretches: list[Stretch]) -> Passes:
@@ -37,6 +38,7 @@ def find_passes(stretches: list[Stretch]) -> Passes:
         np.repeat(np.arange(len(lines)), sizes),
         np.cumsum([0, *sizes]),
         np.array([stretch.correction for stretch in stretches]),
+        len({stretch.recording for stretch in stretches if stretch.recording.ending == "crash"}),
     )
 
 

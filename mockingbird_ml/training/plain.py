@@ -10,7 +10,7 @@ from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.flight import SPIN, SPIN_RATE, VELOCITY, is_vehicle
 from mockingbird_ml.recordings import Recording
 from mockingbird_ml.runtime.network import Network
-from mockingbird_ml.runtime.pilot import Pilot, Policy
+from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.runtime.record import Forecast
 from mockingbird_ml.training.ensemble import Ensemble, Members, opinions
 from mockingbird_ml.training.frames import copies_for_rarity, deal, deal_fairly, gather, go_together, with_doubt
@@ -92,7 +92,7 @@ class Plain:
     def student(self) -> Student:
         return Members(self._game, self._ensemble, self._inputs, self._labels, self._seed)
 
-    def policy(self, network: Network) -> Policy:
+    def policy(self, network: Network) -> Network:
         _, confidences = self._held_out_outputs(network)
         network = replace(network, weights=[*network.weights[:-1], network.weights[-1] * confidences])
         return clipping(network, *self._bounds) if self._bounds else network

@@ -71,7 +71,7 @@ class Cost:
         ])  # fmt: skip
 
     def _unlike_the_player(self) -> Floats:
-        """Elsewhere: the Mahalanobis distance from all their slip, spin, tilt and controls, and from their mirror image."""
+        """Elsewhere: the Mahalanobis distance from their slip, spin, tilt and controls, mirrored too."""
         problem, eye, flown = self._problem, self._eye, self._problem.flown
         cruise, controls = problem.envelope.cruise, flown.controls - problem.usual_controls
         slip = eye[encoder.OWN_VELOCITY][:2] * problem.motion.units.speed / cruise

@@ -42,15 +42,17 @@ def forecast(problem: RecoveryProblem, rollout: Rollout, unused_features: list[s
 
     causes = []
     if problem.choice.blocked:
-        causes.append(Cause("blocked", "player", "Flights now crash on the line that you flew before: fly a new lap."))
+        causes.append(Cause("blocked", "player", "There are now crashes on your old line: record a new lap."))
     if past_bridges[-1] < WORTH_ADVICE:
         causes.append(
             Cause(
-                "crashed", "player", "You crashed before getting back to your start: fly one full lap without crashing."
+                "crashed",
+                "player",
+                "You crashed before getting back to your start: record one full lap without crashing.",
             )
             if all(stretch.recording.ending == "crash" for stretch in problem.choice.stretches)
             else Cause(
-                "open", "player", "Your flight never returns to its start: fly one full lap, and a little further."
+                "open", "player", "You never came back to your start: record one full lap, and a little further."
             )
         )
     if on_the_line < WORTH_ADVICE:
@@ -110,7 +112,7 @@ def _left_out(problem: RecoveryProblem, unused_features: list[str]) -> list[Caus
     ]
     if names := problem.choice.crashed_on:
         causes.append(
-            Cause("crashed_on", "player", f"Flights now crash on the line of {some(names)}, so it is no longer flown.")
+            Cause("crashed_on", "player", f"There are now crashes on the line of {some(names)}, so it is left out.")
         )
     if unused_features:
         message = (
@@ -134,8 +136,8 @@ def _survive_bridges(problem: RecoveryProblem) -> Floats:
 
 def _in_words(finished: float) -> str:
     if finished >= 0.95:
-        return "The pilots should fly well: nearly all of them should last two minutes."
+        return "The pilots should do well: nearly all of them should last two minutes."
     if finished < 0.05:
         return "The pilots will probably crash: hardly any of them should last two minutes."
-    opening = "should fly fairly well" if finished >= 0.7 else "will often crash"
+    opening = "should do fairly well" if finished >= 0.7 else "will often crash"
     return f"The pilots {opening}: about {round(finished * 10 + 1e-9)} in 10 should last two minutes."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mockingbird_ml.arrays import Floats
+from mockingbird_ml.arrays import Floats, Ints
 from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.flight import to_local
 from mockingbird_ml.games.geometry import SKY, square_up
@@ -20,10 +20,10 @@ def made_up_line(flown: States, envelope: Envelope, rng: np.random.Generator) ->
     flown = flown[(flown.sky[:, 1] > 0) | (flown.sky[:, 1] >= np.median(flown.sky[:, 1]))]
     velocity = flown.velocity
     going = on_map(velocity)
-    turning = np.angle(np.roll(going, -1) * going.conj()) / STEP * (np.abs(going) > 0.2 * envelope.cruise)
+    turning: Floats = np.angle(np.roll(going, -1) * going.conj()) / STEP * (np.abs(going) > 0.2 * envelope.cruise)
     turning = turning.clip(*np.quantile(turning, [0.02, 0.98]))
 
-    def pieces() -> np.ndarray:
+    def pieces() -> Ints:
         return (rng.integers(len(flown), size=(LENGTH // PIECE, 1)) + np.arange(PIECE)).ravel() % len(flown)
 
     def sway(seconds: float) -> Floats:
@@ -31,7 +31,7 @@ def made_up_line(flown: States, envelope: Envelope, rng: np.random.Generator) ->
         return noise / noise.std()
 
     rows = pieces()
-    speed = smooth(np.abs(going[rows, None]), 0.7)[:, 0]
+    speed: Floats = smooth(np.abs(going[rows, None]), 0.7)[:, 0]
     limit = np.minimum(1.3 * envelope.turning / (speed + 1e-9), speed / envelope.tightest)
     turning = smooth((turning[rows] * 1.3 * np.tanh(2 * sway(2.0)))[:, None], 0.3)[:, 0]
     turning += limit * (0.2 * sway(0.7) + 0.4 * sway(2.0))

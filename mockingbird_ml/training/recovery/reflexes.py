@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mockingbird_ml.arrays import FLOAT32
+from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.games.game import Control, Game
 from mockingbird_ml.recordings import Recording
@@ -15,7 +15,7 @@ from mockingbird_ml.training.recovery.problem import RecoveryProblem
 
 STEPS = 700
 FOLLOWS, FOLLOWS_CLOSELY = 0.25, 0.7
-"""The share of a control's variance that the features must explain where held out; the second, if it moves the vehicle."""
+"""The share of a control's held-out variance that the features must explain; the second, if it moves the vehicle."""
 MATTERS = 0.02
 """Shuffling a feature that is used changes some control by this share of its variance."""
 SAMPLE, MOST_SHUFFLED = 1000, 256
@@ -56,7 +56,7 @@ def learn_reflex(problem: RecoveryProblem, recordings: list[Recording], seed: in
     return Reflex(network, _unused(network, names, np.vstack([part.obs[part.exemplary] for part in parts]), seed))
 
 
-def _unused(network: Network, names: list[str], obs: np.ndarray, seed: int) -> list[str]:
+def _unused(network: Network, names: list[str], obs: Floats, seed: int) -> list[str]:
     obs = np.random.default_rng(seed).permutation(obs)[:SAMPLE]
     usual, unused = network(obs), []
     for group in np.array_split(np.arange(len(names)), min(len(names), MOST_SHUFFLED)):

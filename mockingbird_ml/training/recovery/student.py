@@ -1,4 +1,4 @@
-"""The Keras network, and its rollouts in the fitted physics, through which it learns by backpropagation through time."""
+"""The Keras network, and its rollouts in the fitted physics, which teach it by backpropagation through time."""
 
 from __future__ import annotations
 
