@@ -69,9 +69,8 @@ def reconcile(motion: Motion, game: Game) -> Agreement:
     )
     sound = [index for index, row in enumerate(kinds) if not any(row)] or list(range(len(tested)))
     newest = strengths[sound[-1]]
-    now = np.where(newest.known, newest.values, signs)
     for index in sound:
-        kinds[index] = np.where(strengths[index].differ_from(now) & newest.known, "patched", "")
+        kinds[index] = np.where(strengths[index].differ_from(newest), "patched", "")
 
     current, patched, found = [], [], []
     last_patched = max((tested[index] for index in sound if any(kinds[index])), key=list(flights).index, default=None)
@@ -86,7 +85,7 @@ def reconcile(motion: Motion, game: Game) -> Agreement:
             control = int(np.flatnonzero(row != "")[0])
             found.append(Disagreement(recording.name, game.control_names[control], str(row[control])))
             if index in sound:
-                factors = np.where(row == "patched", strengths[index].values / now, 1)
+                factors = np.where(row == "patched", strengths[index].values / newest.values, 1)
                 patched += [_with_controls(s, game.within_reach(s.states.controls * factors)) for s in stretches]
         before_patch &= recording is not last_patched
     return Agreement(_sample(current, MOST_STEPS), current, patched, found)
@@ -136,11 +135,7 @@ class Strengths:
     def __init__(self, anchor: Search, lines: list[States]) -> None:
         steps = Steps([line.levelled() for line in lines] if anchor.grounded else lines)
         (effects, rest), (usual, usual_rest) = (anchor.fit.split(anchor.weights(), s) for s in (steps, anchor.steps))
-        # At speeds that the anchor never saw, a control may well act otherwise.
-        forward, (slowest, fastest) = anchor.fit.basis.flow(steps.now)[:, 2], anchor.fit.basis.flow_limits
-        alike = (forward > slowest) & (forward < fastest)
-        self._comparable = alike.sum() >= FEWEST_STEPS
-        effects, rest = (effects[:, alike], rest[alike]) if self._comparable else (effects, rest)
+        self._speed = float(np.median(steps.now.speed)) + 1e-30
         effects, rest = effects - effects.mean(1, keepdims=True), rest - rest.mean(0)
 
         # Each control is judged by the output that it moves most.
@@ -159,9 +154,11 @@ class Strengths:
         noise = (usual_rest - usual.sum(0)).std(0)[main[1]]
         self.dead = acts & (idle | ((movement < 0.01) & (self._left.std(1) > np.maximum(0.5 * size, 3 * noise))))
 
-    def differ_from(self, others: Floats) -> Bools:
-        far = np.abs(np.log(np.abs(self.values / others) + 1e-9)) > np.log(CHANGED)
-        return far & self._comparable & self._refute(others, CERTAIN)
+    def differ_from(self, other: Strengths) -> Bools:
+        """By more than their speeds would explain, since air's forces grow with the square of speed."""
+        allowed = np.log(CHANGED) + 2 * abs(np.log(self._speed / other._speed))
+        far = np.abs(np.log(np.abs(self.values / other.values) + 1e-9)) > allowed
+        return far & other.known & self._refute(other.values, CERTAIN)
 
     def _refute(self, others: Floats, factor: float) -> Bools:
         theirs, own = (np.abs(self._left - values[:, None] * self._effect).mean(1) for values in (others, self.values))

@@ -17,7 +17,7 @@ SECONDS = 120
 WALKERS, MOST_STEPS = 256, 12_000
 WORTH_ADVICE = 0.8
 """A cause is named if it alone would leave fewer than this share of the pilots flying."""
-BAD_FIT = 0.9
+BAD_FIT = 0.85
 """An axis fits badly if the next second's error is this share of that of assuming that nothing changes."""
 SLOW_LOGGER = 0.11
 AXES = ("pitch", "yaw", "roll", "sideways speed", "vertical speed", "forward speed")
@@ -57,7 +57,7 @@ def forecast(problem: RecoveryProblem, rollout: Rollout, unused_features: list[s
         )
     if on_the_line < WORTH_ADVICE:
         causes.append(_why_the_line_is_lost(problem))
-    message = _in_words(finished)
+    message = _in_words(finished, "drive" if problem.fit.grounded else "fly")
     if finished < 0.7 <= on_the_line and not problem.choice.blocked:
         message = "The pilots may well crash: they must go where you never went."
     causes += _left_out(problem, unused_features)
@@ -73,6 +73,11 @@ def _why_the_line_is_lost(problem: RecoveryProblem) -> Cause:
     if tick > SLOW_LOGGER:
         rate = f"the logs have only {1 / tick:.2g} rows a second, too few to show how the controls act."
         return Cause("slow_logger", "developer", f"{rate} Write at least 10, and better one for each physics step.")
+    unmoved = np.ptp(problem.passes.waypoints.controls, axis=0) < 1e-4
+    if (idle := ~unmoved & (fit.effects == Effect.NONE) & [len(c.values) != 2 for c in game.controls]).any():
+        names = some(np.array(game.control_names)[idle])
+        cure = "Check that each row holds the controls that are applied from that row until the next."
+        return Cause("idle_control", "developer", f"the logs show no effect of {names} on the motion. {cure}")
     turning = fit.spread[:3] > 0.2 * fit.spread[:3].max()
     badness = fit.error / (fit.error_if_steady + 1e-9) * np.r_[turning, 0, 0, fit.spread[5] > 0.05]
     if badness.max() > BAD_FIT:
@@ -82,11 +87,10 @@ def _why_the_line_is_lost(problem: RecoveryProblem) -> Cause:
             f"the vehicle's {AXES[badness.argmax()]} could not be predicted from the logs. Check that every control "
             "that moves it is recorded, as it is applied, and that nothing else pushes it about.",
         )
-    unmoved = np.ptp(problem.passes.waypoints.controls, axis=0) < 1e-4
     if unmoved.any() and (fit.effects != Effect.NONE).sum() < 3 - fit.grounded:
         names = some(np.array(game.control_names)[unmoved])
         return Cause(
-            "unused_control", "player", f"You never moved {names}, so the pilots cannot: use it on another lap."
+            "unused_control", "player", f"No recording shows {names} moving, so the pilots cannot: use it on a lap."
         )
     return Cause(
         "doubtful_fit",
@@ -134,10 +138,10 @@ def _survive_bridges(problem: RecoveryProblem) -> Floats:
     return (1 / (1 + (graph.hazard * graph.bridged)[visited].cumsum(0))).mean(1)
 
 
-def _in_words(finished: float) -> str:
+def _in_words(finished: float, verb: str) -> str:
     if finished >= 0.95:
-        return "The pilots should do well: nearly all of them should last two minutes."
+        return f"The pilots should {verb} well: nearly all of them should last two minutes."
     if finished < 0.05:
         return "The pilots will probably crash: hardly any of them should last two minutes."
-    opening = "should do fairly well" if finished >= 0.7 else "will often crash"
+    opening = f"should {verb} fairly well" if finished >= 0.7 else "will often crash"
     return f"The pilots {opening}: about {round(finished * 10 + 1e-9)} in 10 should last two minutes."
