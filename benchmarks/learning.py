@@ -39,7 +39,10 @@ OTHERS = [
     *((name, "MOUSE", "slow") for name in ["lap", "kart", "drone", "helicopter", "cessna"]),
     *((name, "KEYS", "from poses") for name in ["lap", "kart", "boat", "spaceship"]),
     *((name, "RAMPED_KEYS", "jittery") for name in ["tutorial", "boat", "drone"]),
-    *((name, None, logger) for name, logger in [("lap", "2 a second"), ("kart", "2 a second"), ("drone", "3 a second")]),
+    *(
+        (name, None, logger)
+        for name, logger in [("lap", "2 a second"), ("kart", "2 a second"), ("drone", "3 a second")]
+    ),
     *((name, None, "exact", fault) for name in ["lap", "kart", "drone"] for fault in list(FAULTS)[1:]),
 ]
 PARTS = {

@@ -25,7 +25,7 @@ DEPARTURES = np.r_[0:120:5, 120:600:20]
 SHORTEST_TAIL = 40
 SHORTEST_SECONDS, LONGEST_SECONDS = 2.0, 600.0
 SHORTLIST = 100
-MERGE_GAP, MERGE_SECONDS = 2.0, 3.0
+MERGE_GAP, MERGE_SECONDS = 4.0, 3.0
 """In margins, counting a second's worth of any difference in heading."""
 
 
@@ -118,7 +118,7 @@ class BridgeBuilder:
             rows = np.arange(join, min(last, join + 300))
             rows = rows[kept[rows]]
             gone = np.r_[0, length(np.diff(self.position[rows], axis=0)).cumsum()] - along[best]
-            stop = np.searchsorted(gone, MERGE_SECONDS * self.speed[departure])
+            stop = np.searchsorted(gone, max(MERGE_SECONDS, 2 * gap[best]) * self.speed[departure])
             # The pass may have a wait there, which the merge must not rush through.
             waits = np.flatnonzero((self.speed[rows[:-1]] > 0.3 * cruise) & (self.speed[rows[1:]] <= 0.3 * cruise))
             stop = min([stop, *waits[:1]])
@@ -154,7 +154,7 @@ class BridgeBuilder:
         if self.speed[last] > WAITING * self.envelope.cruise:
             return None
         gaps = length(self.position[starts] - self.position[last]) / self.envelope.margin
-        pads = starts[(gaps < MERGE_GAP) & (self.speed[starts] < WAITING * self.envelope.cruise)]
+        pads = starts[(gaps < MERGE_GAP / 2) & (self.speed[starts] < WAITING * self.envelope.cruise)]
         waiting = self.passes.waypoints[np.full(20, last)]
         waiting = replace(waiting, velocity_local=0 * waiting.spin, spin=0 * waiting.spin)
         return Bridge(last, int(pads[0]) if len(pads) else last, waiting, np.ones(20), np.zeros(20))

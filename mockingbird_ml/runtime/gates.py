@@ -28,7 +28,7 @@ CIRCLE = 12
 WRAP = 400
 """Samples over which a closed route's speeds carry on round its start."""
 LANDMARK_SPACING = 5
-WEAVE_SECONDS, MOST_WEAVE = 3.0, 0.1
+WEAVE_SECONDS, MOST_WEAVE = 3.0, 0.15
 """The wobble's period, and its greatest size in margins."""
 NARROWING = 0.2
 """Margins a second by which the room shrinks before a narrow gate, so that there is time to fall into file."""
@@ -136,7 +136,7 @@ def _woven(
     """The places and velocities, with a slight wobble like the player's, without which pilots look as if on rails."""
     turns = 2 * np.pi * max(round(len(way) * STEP / WEAVE_SECONDS), 1) / len(way)
     rate, angle = turns / STEP, turns * np.arange(len(way))
-    size = min(1.5 * envelope.weaving / rate**2, MOST_WEAVE * envelope.margin) * np.minimum(speed / envelope.cruise, 1)
+    size = min(2.5 * envelope.weaving / rate**2, MOST_WEAVE * envelope.margin) * np.minimum(speed / envelope.cruise, 1)
     aside = right_of(way) * (size if room is None else np.minimum(size, room / 4))[:, None]
     return position + aside * np.sin(angle)[:, None], way * speed[:, None] + aside * (rate * np.cos(angle))[:, None]
 

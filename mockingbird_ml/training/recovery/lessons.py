@@ -11,7 +11,7 @@ from mockingbird_ml.dynamics.physics import Physics, Term, list_terms
 from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.geometry import SKY, rotation, unit
 from mockingbird_ml.routes.graph import references
-from mockingbird_ml.runtime import lines
+from mockingbird_ml.runtime import encoder, lines
 from mockingbird_ml.runtime.envelope import FASTEST_PACE, LEAST_KNOWN_PACE, SLOWEST_PACE
 from mockingbird_ml.training.recovery.made_up import made_up_line
 from mockingbird_ml.training.recovery.problem import RecoveryProblem
@@ -106,3 +106,19 @@ def doubt_physics(problem: RecoveryProblem, rng: np.random.Generator, count: int
     slower = 1 - settings.lag_doubt * rng.random((count, 1))
     delay = (physics.delay + rng.random((count, 1)) * (0.4 + max(late, 0))).clip(0, 1)
     return replace(physics, weights=weights, response=physics.response * slower, delay=delay)
+
+
+def dither_ripple(problem: RecoveryProblem, rng: np.random.Generator, count: int) -> Floats:
+    """(count, senses): noise in the spin, which is what dither looks like from tick to tick. It must not be chased."""
+    terms, controls = list_terms(len(problem.steered)), problem.game.controls
+    rows = [terms.index(Term("felt", "one", control)) for control in range(len(controls))]
+    rungs = [
+        (control.high - control.low) / (len(control.values) - 1) if control.values[1:] else 0 for control in controls
+    ]
+    physics = problem.fit.physics
+    pulses = (
+        physics.weights[rows, :3] * (rungs * physics.response)[:, None] * min(problem.motion.tick / lines.STEP, 0.2)
+    )
+    ripple = np.zeros((count, encoder.SENSES))
+    ripple[:, encoder.OWN_SPIN] = rng.normal(size=(count, len(controls))) @ pulses / problem.motion.units.spin
+    return problem.settings.ripple * ripple

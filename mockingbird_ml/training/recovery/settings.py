@@ -18,6 +18,7 @@ class Settings:
     gain_doubt: float = 0.25  # the spread of the log of each control's strength
     offset_doubt: float = 0.15  # the spread of each control's offset, as a share of how much the player moves it
     lag_doubt: float = 0.35  # the most by which a control may respond more slowly
+    ripple: float = 0.4  # noise in the spin that the network sees, as a share of what one tick of dither adds
 
     # The loss is the distance from the line, in margins, plus these.
     foresight: float = 1.0  # seconds ahead at which it is taken, which stands for what lies beyond the horizon

@@ -13,7 +13,7 @@ from mockingbird_ml.runtime import encoder, lines
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.training.backend import load_keras
 from mockingbird_ml.training.recovery.cost import Cost
-from mockingbird_ml.training.recovery.lessons import doubt_physics, draw_lessons
+from mockingbird_ml.training.recovery.lessons import dither_ripple, doubt_physics, draw_lessons
 from mockingbird_ml.training.recovery.problem import RecoveryProblem
 from mockingbird_ml.training.weights import first_weights
 
@@ -45,13 +45,15 @@ class Driver:
         self._ahead = tf.constant(lines.reached(lessons.following[:, None]).ravel(), tf.int32)
         self._at, self._starts = tf.constant(lessons.at, tf.int32), constants(*vars(lessons.starts).values())
         self._gains, self._gusts, *self._doubts = constants(lessons.gains, problem.fit.misses, *doubts.arrays)
+        (self._ripple,) = constants(dither_ripple(problem, rng, len(problem.fit.misses)) @ problem.encoder)
 
     def loss(self, rows: Any) -> Any:
         _, tf = load_keras()
         problem, horizon, batch = self._problem, self._problem.settings.horizon, rows.shape[0]
         physics = Physics(problem.fit.physics.basis, *(tf.gather(array, rows % DOUBTS) for array in self._doubts))
         gains = tf.gather(self._gains, rows)
-        gusts = tf.gather(self._gusts, (rows + tf.range(horizon)[:, None]) % len(problem.fit.misses))
+        weather = (rows + tf.range(horizon)[:, None]) % len(problem.fit.misses)
+        gusts, ripple = tf.gather(self._gusts, weather), tf.gather(self._ripple, weather)
         units, (low, high) = problem.motion.units, problem.game.limits
         as_features = np.repeat([1 / units.speed, 1 / units.spin, 1], 3).astype(FLOAT32)
         usual, replayed = problem.usual_controls.astype(FLOAT32), (~problem.steered).astype(FLOAT32)
@@ -62,7 +64,7 @@ class Driver:
             local = tf.reshape(tf.concat([offset, vectors], 1), (batch, -1, 3)) @ states.axes
             own = tf.concat([states.velocity_local, states.spin, states.sky], 1) * as_features
             senses = tf.concat([tf.reshape(local, (batch, -1)), manner, own, tf.ones((batch, 1))], 1)
-            inputs = tf.clip_by_value(senses @ problem.encoder, -encoder.WIDEST, encoder.WIDEST)
+            inputs = tf.clip_by_value(senses @ problem.encoder + ripple[step], -encoder.WIDEST, encoder.WIDEST)
             commands = self.model(inputs) * self._output_scale + (usual + replayed * held)
             states = physics.step(states, tf.clip_by_value(commands, low, high), gusts[step], tf)
             return step + 1, seen.write(step, tf.concat([senses, commands, held], 1)), at, share, *vars(states).values()
