@@ -106,7 +106,7 @@ def test_retraining_keeps_the_old_pilots_until_the_new_are_ready(one_lap, lap_mo
         assert not of_type("checkpoint", child.until("done"))
     new = newest_checkpoint(model)
     assert event["model"] == new.number == old.number + 1
-    assert len(new.pilot.policy.routes.position) > 1.8 * len(old.pilot.policy.routes.position)
+    assert len(new.pilot.policy.lines.references) > 1.8 * len(old.pilot.policy.lines.references)
 
     (data / "scripted-002.flight").unlink()
     assert train(data, model)[-1]["model"] == old.number + 2

@@ -21,6 +21,7 @@ CHASING = -1
 """In place of a route's number."""
 PATH_POINTS, GROUND_SECONDS = 9, 1.0
 """Points of the way ahead that a vehicle looks at; and the seconds between them when it looks at the ground."""
+URGE = 3.0
 USUAL_ROOM = 3.0
 """In the vehicle's radii."""
 SWAY_ALOFT, SWAY_AGROUND, SLOWER, SLIP = 0.6, 0.25, 0.05, 0.08
@@ -73,6 +74,7 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
         _change_lane(envelope, references, lane)
     if pace is not None:
         _set_pace(envelope, references, pace)
+        _urge(references, obs[:, flight.SPEED.start] * follower.speed_unit, pace)
     if len(rows := follower.suspects(follower.encode(references, obs))):
         references[rows] = follower.lead_home(references[rows], obs[rows])
 
@@ -181,6 +183,12 @@ def _set_pace(envelope: Envelope, references: Floats, pace: Floats) -> None:
     if len(slow := (pace < LEAST_KNOWN_PACE).nonzero()[0]):
         references[slow, FORWARD.start : UP.stop] = references[slow, KNOWN.start : TRIM.start] = 0
         references[slow, TRIM] *= pace[slow, None]
+
+
+def _urge(references: Floats, speed: Floats, pace: Floats) -> None:
+    """The trim lifts off where the player did, so one that is to beat them is shown its shortfall as larger."""
+    shortfall = 1 - speed / (length(references[:, VELOCITY]) + 1e-20)
+    references[:, VELOCITY] *= 1 + np.minimum(URGE * shortfall, pace - 1).clip(0)[:, None]
 
 
 def _ahead(lines: Lines, at: Ints, stride: int) -> Ints:
