@@ -45,9 +45,8 @@ def pursue(
     """`width` is that of the references."""
     error = on_map(wanted).seen_from(heading).angle()
     speed = abs(on_map(wanted)).at_least(SLOWEST_PACE * envelope.slowest)
-    speed = speed.at_most(
-        (envelope.cruise * (TURNING_PACE + 1 / (1 + (error / SHARP_TURN) ** 4))).at_least(envelope.slowest)
-    )
+    slowed = envelope.cruise * (TURNING_PACE + 1 / (1 + (error / SHARP_TURN) ** 4))
+    speed = speed.at_most(slowed.at_least(envelope.turning_speed))
     actual = abs(on_map(velocity))
     radius = (actual**2 / envelope.turning).at_least(envelope.tightest)
     rate = (error / FULL_TURN).clip(-1, 1) * actual / radius
@@ -60,8 +59,11 @@ def pursue(
         turned = Complex.turn(rate * seconds)
         left = 1 - abs(rate * seconds / (abs(error) + 1e-6))
         pulls.append(off_map(course.times_i() * rate * actual * turned * (left / EASING_OUT).clip(0, 1), 0 * rate))
+    lift = (wanted.columns(1) / CLOSING).clip(0, ASTRAY * envelope.margin * envelope.hovers)
+    lift = lift * (actual < CRAWL * envelope.cruise).number()
     # Every other column is 0.
-    return references.graph.join(going, *pulls, references.columns(WIND)) @ np.eye(width)[np.r_[VELOCITY, PULLS, WIND]]
+    columns = np.r_[PLACE.start + 1, VELOCITY, PULLS, WIND]
+    return references.graph.join(lift, going, *pulls, references.columns(WIND)) @ np.eye(width)[columns]
 
 
 def astray(envelope: Envelope, references: Tensor, heading: Complex) -> Tensor:

@@ -1,5 +1,6 @@
 """How hard a player drives. Guidance keeps within it wherever they never went."""
 
+import math
 from dataclasses import dataclass
 
 from mockingbird_ml.arrays import Floats
@@ -28,6 +29,15 @@ class Envelope:
     nose: Floats  # (3,): the usual direction of travel, in the vehicle's own axes
     sidestep: float = 1.0  # the time constant with which the pilot answers a change of lane
     slowing: float = 1.0  # and a fall in pace
+
+    @property
+    def hovers(self) -> bool:
+        return bool(self.climbing and not self.slowest)
+
+    @property
+    def turning_speed(self) -> float:
+        """Going any slower is not safe, or makes a firm turn no tighter."""
+        return max(self.slowest, math.sqrt(self.turning * self.tightest))
 
     def __post_init__(self) -> None:
         sizes = self.margin, self.cruise, self.fastest, self.turning, self.cornering, self.braking, self.accelerating

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +23,9 @@ from mockingbird_ml.runtime.pursuit import astray, heading_of, pursue, way_home
 SUSPECT = 1.5
 """Margins of error in place and velocity together, below which no vehicle is astray."""
 SHORTEST_TICK, LONGEST_TICK, TICK_MEMORY = 0.002, 0.5, 0.9
+
+Detour = Callable[[Floats, Floats, Floats], Floats]
+"""From places, headings and wanted velocities to safer velocities."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,11 +107,13 @@ class Follower:
         velocity = self.velocity(obs)
         return velocity, heading_of(self.envelope, velocity, axes_of(obs))
 
-    def lead_home(self, references: Floats, obs: Floats) -> Floats:
+    def lead_home(self, references: Floats, obs: Floats, detour: Detour | None = None) -> Floats:
         """The same references, but for the vehicles that are astray."""
         velocity, heading = self.motion(obs)
         if len(rows := astray(self.envelope, references, heading).nonzero()[0]):
             wanted = way_home(self.envelope, references[rows], heading[rows])
+            if detour:
+                wanted = detour(obs[rows, flight.POSITION], heading[rows], wanted)
             references[rows] = pursue(self.envelope, references[rows], velocity[rows], heading[rows], wanted)
         return references
 

@@ -39,6 +39,7 @@ class Route:
     lines: Lines
     room: Floats | None = None  # (waypoints,)
     tight: tuple[int, ...] = ()  # the gates whose corners the vehicle cannot take
+    parks: bool = False  # it ends in a stop on the ground or the water
 
 
 class Spline:
@@ -107,7 +108,7 @@ def route_through(gates: Gates, follower: Follower, unit_length: float) -> Route
         room = np.interp(at, gate_knots, np.resize(gates.room, len(gate_knots)) / unit_length)
         room = _narrowed(room, NARROWING * envelope.margin * STEP, gates.closed)
     built = _lines(follower, *_woven(envelope, position, way, np.interp(beat, time, speed), room), following, phase)
-    return Route(built, room, tuple(tight.tolist()))
+    return Route(built, room, tuple(tight.tolist()), parks=not (gates.closed or circles or envelope.climbing))
 
 
 def _with_ends(points: Floats, envelope: Envelope) -> Floats:

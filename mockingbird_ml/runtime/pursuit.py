@@ -50,9 +50,8 @@ def pursue(envelope: Envelope, references: Floats, velocity: Floats, heading: Fl
     error = np.angle(on_map(wanted) / heading)
     speed = np.maximum(np.abs(on_map(wanted)), SLOWEST_PACE * envelope.slowest)
     # Whatever can slow down does so to turn round.
-    speed = np.minimum(
-        speed, np.maximum(envelope.slowest, envelope.cruise * (TURNING_PACE + 1 / (1 + (error / SHARP_TURN) ** 4)))
-    )
+    slowed = envelope.cruise * (TURNING_PACE + 1 / (1 + (error / SHARP_TURN) ** 4))
+    speed = np.minimum(speed, np.maximum(slowed, envelope.turning_speed))
     actual = np.abs(on_map(velocity))
     radius = np.maximum(actual**2 / envelope.turning, envelope.tightest)
     rate = (error / FULL_TURN).clip(-1, 1) * actual / radius
@@ -65,6 +64,9 @@ def pursue(envelope: Envelope, references: Floats, velocity: Floats, heading: Fl
         pursuing[:, part] = 0
     pursuing[:, VELOCITY] = off_map(course * speed)
     pursuing[:, VELOCITY.start + 1] = wanted[:, 1].clip(-steepest, steepest * vigour)
+    if envelope.hovers:  # it may be standing on the ground, and lifts off only for a place above it
+        lift = (wanted[:, 1] / CLOSING).clip(0, ASTRAY * envelope.margin)
+        pursuing[:, PLACE.start + 1] = lift * (actual < CRAWL * envelope.cruise)
     turned = np.exp(1j * rate[:, None] * TURN_AHEAD)
     left = 1 - np.abs(rate[:, None] * TURN_AHEAD / (np.abs(error[:, None]) + 1e-6))
     pursuing[:, PULLS] = off_map(

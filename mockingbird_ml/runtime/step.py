@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +12,11 @@ from mockingbird_ml.games.geometry import length
 from mockingbird_ml.runtime import memory as slots
 from mockingbird_ml.runtime import targets, traffic
 from mockingbird_ml.runtime.envelope import FASTEST_PACE, LEAST_KNOWN_PACE, SLOWEST_PACE, Envelope
-from mockingbird_ml.runtime.follower import Follower
+from mockingbird_ml.runtime.follower import Detour, Follower
 from mockingbird_ml.runtime.gates import Route
-from mockingbird_ml.runtime.lines import FORWARD, KNOWN, PLACE, PULLS, STEP, TRIM, UP, VELOCITY, WIND, Lines
+from mockingbird_ml.runtime.lines import FORWARD, KNOWN, PLACE, PULLS, STEP, TRIM, UP, VELOCITY, WAITING, WIND, Lines
 from mockingbird_ml.runtime.orders import Gates, Orders
-from mockingbird_ml.runtime.pursuit import ASTRAY, pursue
+from mockingbird_ml.runtime.pursuit import ASTRAY, LEVEL, pursue
 
 CHASING = -1
 """In place of a route's number."""
@@ -24,6 +25,8 @@ PATH_POINTS, GROUND_SECONDS = 9, 1.0
 URGE = 3.0
 USUAL_ROOM = 3.0
 """In the vehicle's radii."""
+SETTING_OFF = 2.0
+"""Seconds of acceleration by which a hovering vehicle is asked to go faster than it is."""
 SWAY_ALOFT, SWAY_AGROUND, SLOWER, SLIP = 0.6, 0.25, 0.05, 0.08
 """At a variety of 1: the margins by which a line may differ, and the pace that may be lost, always and in a slip."""
 
@@ -61,22 +64,30 @@ def step(
 
 def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory: Floats, throws: Floats) -> Floats:
     envelope, lines = follower.envelope, route.lines
-    references = follower.place(lines, obs, memory, throws)
+    references = (
+        _park(follower, lines, obs, memory, throws) if route.parks else follower.place(lines, obs, memory, throws)
+    )
     at = memory[:, slots.WAYPOINT].astype(int) - 1
 
     def path(rows: Ints, seconds: float) -> tuple[Floats, Floats]:
         ahead = lines.references.take(_ahead(lines, at[rows], round(seconds / STEP)), axis=0)
         return ahead[..., PLACE], ahead[..., VELOCITY]
 
-    room = None if route.room is None else route.room[at]
+    room = _room(orders) if route.room is None else route.room[at]
     pace, lane = _pace_and_lane(envelope, orders, memory, throws, room, path, lines.inside)
     if lane is not None:
-        _change_lane(envelope, references, lane)
+        _change_lane(envelope, references, lane, room)
+    if orders.radius is not None and envelope.hovers and lines.has_waits:
+        _hover_apart(envelope, references, USUAL_ROOM * orders.radius / orders.unit)
+    if envelope.hovers and lines is not follower.lines:
+        # What hovers can swerve at any speed, so setting off in a bend it would take the line's pull far too soon.
+        reachable = obs[:, flight.SPEED.start] * follower.speed_unit + SETTING_OFF * envelope.accelerating
+        pace = np.minimum(1 if pace is None else pace, reachable / (length(references[:, VELOCITY]) + 1e-20))
     if pace is not None:
         _set_pace(envelope, references, pace)
         _urge(references, obs[:, flight.SPEED.start] * follower.speed_unit, pace)
     if len(rows := follower.suspects(follower.encode(references, obs))):
-        references[rows] = follower.lead_home(references[rows], obs[rows])
+        references[rows] = follower.lead_home(references[rows], obs[rows], _detour(envelope, orders))
 
     if orders.ground and envelope.climbing and len(rows := (references[:, KNOWN.start] < 0.5).nonzero()[0]):
         # One that is led home has no line under it, so it looks where it is going.
@@ -85,6 +96,18 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
         ahead = np.where(homing[:, None, None], straight, path(rows, GROUND_SECONDS)[0])
         lowest = np.where(homing, np.inf, (ahead[..., 1] - _ground(orders, ahead)).min(1))
         references[rows] = _above_the_ground(envelope, obs[rows], references[rows], orders, ahead, lowest)
+    return references
+
+
+def _park(follower: Follower, lines: Lines, obs: Floats, memory: Floats, throws: Floats) -> Floats:
+    """As `Follower.place`, but what has run past the end stops there, since wheels or a rudder could only circle it."""
+    at, past = memory[:, slots.WAYPOINT].astype(int) - 1, obs[:, flight.POSITION] - lines.references[-1, PLACE]
+    arrived = (at >= 0) & (lines.timed[at] > 0) & (past @ lines.references[-2, VELOCITY] > 0)
+    parked = arrived & (length(past) < lines.reach + 2 * follower.envelope.tightest)
+    obs = obs.copy()
+    obs[parked, flight.POSITION] = lines.references[-1, PLACE]
+    references = follower.place(lines, obs, memory, throws)
+    references[parked, : PULLS.stop] = 0
     return references
 
 
@@ -98,6 +121,8 @@ def _to_targets(follower: Follower, obs: Floats, orders: Orders, memory: Floats,
     if orders.distance is not None:
         trailing = targets.trail(envelope, sight, going, orders.distance / orders.unit, speed)
         wanted = np.where(orders.distance[:, None] > 0, trailing, wanted)
+    if detour := _detour(envelope, orders):
+        wanted = detour(obs[:, flight.POSITION], heading, wanted)
     blank = np.zeros((len(obs), follower.lines.references.shape[1]), FLOAT32)
     blank[:, WIND] = follower.lines.wind
     references = pursue(envelope, blank, velocity, heading, wanted)
@@ -106,14 +131,21 @@ def _to_targets(follower: Follower, obs: Floats, orders: Orders, memory: Floats,
         return _straight_on(follower, obs[rows], references[rows], seconds)
 
     if orders.radius is not None:
-        pace, lane = _pace_and_lane(envelope, replace(orders, pace=None, variety=None), memory, throws, None, path)
+        room = _room(orders)
+        pace, lane = _pace_and_lane(envelope, replace(orders, pace=None, variety=None), memory, throws, room, path)
         assert pace is not None and lane is not None
-        _change_lane(envelope, references, lane)
+        _change_lane(envelope, references, lane, room)
         _set_pace(envelope, references, pace)
     if orders.ground and envelope.climbing:
         ahead = path(np.arange(len(obs)), GROUND_SECONDS)[0]
         references = _above_the_ground(envelope, obs, references, orders, ahead, place[:, 1] - _ground(orders, place))
     return references
+
+
+def _room(orders: Orders) -> Floats | None:
+    if orders.room is not None:
+        return orders.room / orders.unit
+    return None if orders.radius is None else USUAL_ROOM * orders.radius / orders.unit
 
 
 def _pace_and_lane(
@@ -122,8 +154,6 @@ def _pace_and_lane(
 ) -> tuple[Floats | None, Floats | None]:  # fmt: skip
     """None where nothing changes it."""
     pace, home = None if orders.pace is None else np.minimum(orders.pace, FASTEST_PACE), None
-    if room is None and orders.room is not None:
-        room = orders.room / orders.unit
     if orders.variety is not None:
         nature = memory[:, slots.NATURE] = np.where(memory[:, slots.NATURE] > 0, memory[:, slots.NATURE], throws)
         turns = 2 * np.pi * (memory[:, slots.LAPS, None] * [0, 3.1, 2.3] + nature[:, None] * [7, 13, 29])
@@ -136,10 +166,9 @@ def _pace_and_lane(
     if orders.radius is None:
         return pace, home
 
-    assert orders.traffic is not None and orders.seats is not None
+    assert orders.traffic is not None and orders.seats is not None and room is not None
     pace = np.ones(len(memory)) if pace is None else pace
     if len(rows := (memory[:, slots.NEXT_PLAN] <= 0).nonzero()[0]):
-        room = USUAL_ROOM * orders.radius / orders.unit if room is None else room
         last = np.where(memory[rows, slots.EASE] > 0, _lane(memory)[rows], np.nan)
         ahead = path(rows, traffic.MOMENTS[-1] * envelope.sidestep / (PATH_POINTS - 1))
         home = np.zeros(len(memory)) if home is None else home
@@ -157,17 +186,28 @@ def _lane(memory: Floats) -> Floats:
     return memory[:, slots.LANE] + 1j * memory[:, slots.LIFT]
 
 
-def _change_lane(envelope: Envelope, references: Floats, lane: Floats) -> None:
+def _change_lane(envelope: Envelope, references: Floats, lane: Floats, room: Floats | None) -> None:
     """The network is shown no larger a change than it has had lessons in."""
     right, offset = traffic.right_of(references[:, VELOCITY]), references[:, PLACE]
     aside = np.vecdot(offset, right)
-    limit = np.maximum(np.abs(aside), 0.7 * ASTRAY * envelope.margin)
+    limit, astray = np.maximum(np.abs(aside), 0.7 * ASTRAY * envelope.margin), ASTRAY * envelope.margin
+    if room is not None:  # within its room a vehicle is not astray, however wide that is
+        limit = np.where(limit < room + astray, np.minimum(limit, 0.8 * astray), limit)
     offset += right * (np.minimum(np.maximum(aside + lane.real, -limit), limit) - aside)[:, None]
     offset[:, 1] += lane.imag
+    if envelope.hovers:  # a grid on the ground may lie far below the line
+        offset[:, 1] = np.minimum(offset[:, 1], 0.5 * astray)
     # The inside of a bend is tighter, and is taken with the same sideways acceleration.
     velocity = references[:, VELOCITY]
     bend = np.vecdot(references[:, PULLS.start : PULLS.start + 3], right) / (np.vecdot(velocity, velocity) + 1e-20)
     velocity *= np.sqrt((1 - bend * lane.real).clip(0.5, 1.5))[:, None]
+
+
+def _hover_apart(envelope: Envelope, references: Floats, spread: Floats) -> None:
+    """Where the line stands still or rises straight up it has no lanes, so none is drawn to the very spot."""
+    rows = (length(references[:, VELOCITY] * LEVEL) < WAITING * envelope.cruise).nonzero()[0]
+    away = references[rows, PLACE] * LEVEL
+    references[rows, PLACE] -= away * np.minimum(3 * spread[rows] / (length(away) + 1e-20), 1)[:, None]
 
 
 def _set_pace(envelope: Envelope, references: Floats, pace: Floats) -> None:
@@ -207,6 +247,12 @@ def _straight_on(follower: Follower, obs: Floats, references: Floats, seconds: f
     return obs[:, None, flight.POSITION] + velocity * time + pull * turning * (
         time - turning / 2
     ), velocity + pull * turning
+
+
+def _detour(envelope: Envelope, orders: Orders) -> Detour | None:
+    if not (orders.ground and envelope.climbing and envelope.slowest):
+        return None
+    return partial(targets.swerve, envelope, partial(_ground, orders))
 
 
 def _ground(orders: Orders, points: Floats) -> Floats:

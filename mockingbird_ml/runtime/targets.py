@@ -1,12 +1,14 @@
 """Guidance to a target, and above the ground."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.geometry import length, unit
 from mockingbird_ml.runtime.envelope import FASTEST_PACE, SLOWEST_PACE, Envelope
 from mockingbird_ml.runtime.lines import PLACE, PULLS, VELOCITY
-from mockingbird_ml.runtime.pursuit import CLOSING, FULL_TURN, HARD_CLIMB, off_map, on_map
+from mockingbird_ml.runtime.pursuit import CLOSING, CRAWL, FULL_TURN, HARD_CLIMB, off_map, on_map
 
 MOST_LEAD = 3.0
 """Seconds by which a moving target is led."""
@@ -14,6 +16,10 @@ CLEARANCE, LEAST_CLEARANCE = 2.5, 1.0
 """Margins above the ground: the usual, and where a gate or a target lies lower."""
 PULL_UP = 2.0
 """Seconds from now after which the vehicle could be climbing firmly."""
+SWERVE_STEPS, SWERVE_BEGUN = 12, 3
+"""Strides in a way round a hill, which is as long as a firm quarter turn; and those in its first part."""
+SWERVE_WIDTH, SWERVE_CLIMB = 0.8, 0.7
+"""The strides to each side of that way that must be clear, and the share of a firm climb that it counts on."""
 
 
 def intercept(envelope: Envelope, sight: Floats, target_velocity: Floats, heading: Floats, speed: Floats) -> Floats:
@@ -23,7 +29,7 @@ def intercept(envelope: Envelope, sight: Floats, target_velocity: Floats, headin
     # A target inside the turning circle is reached by slowing down or, failing that, by going on and coming round.
     across = reach / (2 * np.abs(np.sin(bearing)) + 1e-6)
     speed = np.minimum(
-        speed, np.maximum(np.sqrt(envelope.turning * across), max(envelope.slowest, 0.2 * envelope.cruise))
+        speed, np.maximum(np.sqrt(envelope.turning * across), max(envelope.turning_speed, CRAWL * envelope.cruise))
     )
     radius = np.maximum(speed**2 / envelope.turning, envelope.tightest)
     # Pure pursuit: the turn of the arc through the target, or more, since the turn takes time to begin.
@@ -47,6 +53,31 @@ def trail(envelope: Envelope, sight: Floats, target_velocity: Floats, distance: 
     return way * along[:, None]
 
 
+def swerve(
+    envelope: Envelope, ground: Callable[[Floats], Floats], position: Floats, heading: Floats, wanted: Floats
+) -> Floats:
+    """The `wanted` velocity or, for what cannot stop, a firm turn away from ground that rises faster than it climbs.
+
+    It tries nine ways: as wanted, left or right, and then again. So it turns away only when later would be too late.
+    """
+    steps, turn = np.arange(SWERVE_STEPS), np.pi / 2 / SWERVE_STEPS
+    stride = turn * max(envelope.cruise**2 / envelope.turning, envelope.tightest)
+    goals = np.angle(on_map(wanted) / heading)[:, None] * [1, 0, 0] + [0, -np.pi, np.pi]
+    first, second = turn * np.minimum(steps, SWERVE_BEGUN), turn * np.maximum(steps - SWERVE_BEGUN, 0)
+    angles = goals[:, :, None, None].clip(-first, first)
+    angles = angles + (goals[:, None, :, None] - angles).clip(-second, second)
+    strides = heading[:, None, None, None] * stride * np.exp(1j * angles)  # (n, first part, second part, steps)
+    ways = on_map(position)[:, None, None, None] + strides.cumsum(3)
+    sides = np.multiply.outer([-1j, 0, 1j], SWERVE_WIDTH * strides)
+    climbed = SWERVE_CLIMB * envelope.climbing * steps * stride / envelope.cruise
+    height = position[:, 1, None, None, None] + climbed - LEAST_CLEARANCE * envelope.margin
+    short = np.maximum(ground(off_map(ways + sides)).max(0) - height, 0)
+    best = (short @ (1 / (1 + steps) ** 2)).min(2).argmin(1)
+    away = off_map(heading * np.array([1, -1j, 1j])[best] * envelope.cruise)
+    away[:, 1] = HARD_CLIMB * envelope.climbing
+    return np.where(best[:, None] > 0, away, wanted)
+
+
 def keep_above(
     envelope: Envelope, references: Floats, ground_ahead: Floats, seconds: Floats, clearance: Floats
 ) -> None:
@@ -58,3 +89,7 @@ def keep_above(
     references[low, PLACE.start + 1] = 0
     references[low, VELOCITY.start + 1] = np.minimum(least_climb[low], HARD_CLIMB * envelope.climbing)
     references[low, PULLS.start + 1 : PULLS.stop : 3] = 0
+    if envelope.hovers:  # it waits for its climb, and lifts off only for a place above it
+        references[low, PLACE.start + 1] = (least_climb[low] / CLOSING).clip(0, envelope.margin)
+        share = envelope.climbing / np.maximum(least_climb[low], envelope.climbing)
+        references[low, VELOCITY.start : VELOCITY.stop : 2] *= share[:, None]
