@@ -26,10 +26,11 @@ def measure_laps(waypoints: States, following: Ints, start: int, envelope: Envel
         gone = length(waypoints.position[following[way]] - waypoints.position[way]).cumsum()
         gaps, nearest = KDTree(places[way]).query(places)
         nearer = (gaps < gap) & (gap > 4 * SAME_PLACE)
-        phase[nearer], gap[nearer] = (
-            (gone / max(gone[-1], 1e-30) * (1 if closed else 0.999))[nearest[nearer]],
-            gaps[nearer],
-        )
+        shares = gone / max(gone[-1], 1e-30) * (1 if closed else 0.999)
+        if (shared := gap[way] < SAME_PLACE).any():  # the other side of a fork keeps in step where the two are one
+            shifts = np.exp(2j * np.pi * (phase[way] - shares)[shared])
+            shares = (shares + np.angle(np.interp(shares, shares[shared], shifts, period=1)) / (2 * np.pi)) % 1
+        phase[nearer], gap[nearer] = shares[nearest[nearer]], gaps[nearer]
         if gap.max() < 4 * SAME_PLACE:
             break
         start = int(gap.argmax())

@@ -14,6 +14,7 @@ from mockingbird_ml.runtime import targets, traffic
 from mockingbird_ml.runtime.envelope import FASTEST_PACE, LEAST_KNOWN_PACE, SLOWEST_PACE, Envelope
 from mockingbird_ml.runtime.follower import Detour, Follower
 from mockingbird_ml.runtime.gates import Route
+from mockingbird_ml.runtime.hands import STILL
 from mockingbird_ml.runtime.lines import FORWARD, KNOWN, PLACE, PULLS, STEP, TRIM, UP, VELOCITY, WAITING, WIND, Lines
 from mockingbird_ml.runtime.orders import Gates, Orders
 from mockingbird_ml.runtime.pursuit import ASTRAY, LEVEL, pursue
@@ -23,9 +24,10 @@ CHASING = -1
 PATH_POINTS, GROUND_SECONDS = 9, 1.0
 """Points of the way ahead that a vehicle looks at; and the seconds between them when it looks at the ground."""
 URGE = 3.0
-USUAL_ROOM = 3.0
-"""In the vehicle's radii."""
-SETTING_OFF = 2.0
+"""The multiple of its shortfall in speed that is added for one that is to beat the player."""
+USUAL_ROOM, HOVER_SPREAD = 3.0, 9.0
+"""In the vehicle's radii: how far it may stray to keep clear, and how far from the spot it may hover."""
+SETTING_OFF = 1.0
 """Seconds of acceleration by which a hovering vehicle is asked to go faster than it is."""
 SWAY_ALOFT, SWAY_AGROUND, SLOWER, SLIP = 0.6, 0.25, 0.05, 0.08
 """At a variety of 1: the margins by which a line may differ, and the pace that may be lost, always and in a slip."""
@@ -77,11 +79,12 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
     pace, lane = _pace_and_lane(envelope, orders, memory, throws, room, path, lines.inside)
     if lane is not None:
         _change_lane(envelope, references, lane, room)
-    if orders.radius is not None and envelope.hovers and lines.has_waits:
-        _hover_apart(envelope, references, USUAL_ROOM * orders.radius / orders.unit)
-    if envelope.hovers and lines is not follower.lines:
+    if envelope.hovers and (orders.radius is not None or lines is not follower.lines):
+        speed = obs[:, flight.SPEED.start] * follower.speed_unit
+        if orders.radius is not None:
+            _hover_apart(envelope, references, speed, orders.radius / orders.unit)
         # What hovers can swerve at any speed, so setting off in a bend it would take the line's pull far too soon.
-        reachable = obs[:, flight.SPEED.start] * follower.speed_unit + SETTING_OFF * envelope.accelerating
+        reachable = speed + SETTING_OFF * envelope.accelerating
         pace = np.minimum(1 if pace is None else pace, reachable / (length(references[:, VELOCITY]) + 1e-20))
     if pace is not None:
         _set_pace(envelope, references, pace)
@@ -195,19 +198,20 @@ def _change_lane(envelope: Envelope, references: Floats, lane: Floats, room: Flo
         limit = np.where(limit < room + astray, np.minimum(limit, 0.8 * astray), limit)
     offset += right * (np.minimum(np.maximum(aside + lane.real, -limit), limit) - aside)[:, None]
     offset[:, 1] += lane.imag
-    if envelope.hovers:  # a grid on the ground may lie far below the line
-        offset[:, 1] = np.minimum(offset[:, 1], 0.5 * astray)
     # The inside of a bend is tighter, and is taken with the same sideways acceleration.
     velocity = references[:, VELOCITY]
     bend = np.vecdot(references[:, PULLS.start : PULLS.start + 3], right) / (np.vecdot(velocity, velocity) + 1e-20)
     velocity *= np.sqrt((1 - bend * lane.real).clip(0.5, 1.5))[:, None]
 
 
-def _hover_apart(envelope: Envelope, references: Floats, spread: Floats) -> None:
+def _hover_apart(envelope: Envelope, references: Floats, speed: Floats, radius: Floats) -> None:
     """Where the line stands still or rises straight up it has no lanes, so none is drawn to the very spot."""
     rows = (length(references[:, VELOCITY] * LEVEL) < WAITING * envelope.cruise).nonzero()[0]
     away = references[rows, PLACE] * LEVEL
-    references[rows, PLACE] -= away * np.minimum(3 * spread[rows] / (length(away) + 1e-20), 1)[:, None]
+    references[rows, PLACE] -= away * np.minimum(HOVER_SPREAD * radius[rows] / (length(away) + 1e-20), 1)[:, None]
+    # A grid may lie far below the line. Once off the ground, a vehicle that is only low keeps its lane.
+    rise, off = references[:, PLACE.start + 1], speed > STILL * envelope.cruise
+    rise[off] = np.minimum(rise[off], 0.5 * ASTRAY * envelope.margin)
 
 
 def _set_pace(envelope: Envelope, references: Floats, pace: Floats) -> None:

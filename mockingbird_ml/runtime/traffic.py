@@ -35,6 +35,8 @@ RIVALRY, RANKING = 0.02, 1.6
 """The difference in wanted speed that makes one vehicle the faster, and how far out its rank puts its lane."""
 PASSING_ZONE, SURGE, YIELD = 3.0, 0.1, 0.06
 """Widths within which a pass has begun; the pace that the faster then gains, and that the slower gives up."""
+FILING = 0.06
+"""The pace that is given up for each width by which a lane lies beyond the room."""
 OUTSIDE, ASIDE, SORTING, SWITCHING = 0.25, 0.004, 0.03, 0.015
 """A lane's costs: beyond the room; and for each width from the home lane, alone and in company, and from the last."""
 
@@ -64,6 +66,9 @@ def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: 
     home, wanted, company = view.sort_the_pack()
     room, last = drivers.room[:, None], np.where(np.isnan(drivers.lane), view.across[:, 0], drivers.lane)
     lanes = np.column_stack([room * LANES[: None if envelope.climbing else LEVEL_LANES], drivers.home, last])
+    # Those that others keep out of the room drop back, the furthest most, and so come in behind each other.
+    shut_out = np.nan_to_num(np.abs(drivers.lane) - drivers.room).clip(0) / view.own_width[:, 0]
+    wanted = wanted * (1 - np.minimum(FILING * shut_out, 1 - SLOWEST_PACE))
     slowest = SLOWEST_PACE * envelope.slowest / np.maximum(view.speed, envelope.slowest)
     lanes, paces = lanes.astype(np.complex64), np.maximum(wanted[:, None] * PACES, slowest).astype(FLOAT32)
 
