@@ -18,6 +18,7 @@ from mockingbird_ml.dynamics.fitting import Search, open_search
 from mockingbird_ml.dynamics.motion import Motion, Stretch, Unfit
 from mockingbird_ml.dynamics.physics import OUTPUTS, Term, list_terms
 from mockingbird_ml.dynamics.regression import Effect, Steps
+from mockingbird_ml.dynamics.smoothing import without_shake
 from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.games.game import Game
@@ -108,7 +109,8 @@ def _sample(stretches: list[Stretch], most: int) -> list[States]:
     for _, piece in sorted(pieces, key=lambda entry: entry[1].human.any()):
         size = min(len(piece), room[bool(piece.human.any())], most - sum(map(len, lines)))
         if size > 2:
-            lines.append(piece.states[:size])
+            # Where in a step each tick of dither fell is unknown to the fit, and would be blamed on the vehicle.
+            lines.append(piece.states[:size] if piece.human.any() else without_shake(piece.states[:size]))
             room[bool(piece.human.any())] -= size
     return lines
 

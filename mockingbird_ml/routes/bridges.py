@@ -10,12 +10,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mockingbird_ml.arrays import Bools, Floats, Ints
+from mockingbird_ml.dynamics.smoothing import smooth
 from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.flight import to_local
 from mockingbird_ml.games.geometry import SKY, length, square_up, unit
 from mockingbird_ml.routes.dubins import DubinsPaths
 from mockingbird_ml.routes.hazards import KNOWN_AIR, off_the_path
-from mockingbird_ml.routes.passes import Passes, smooth
+from mockingbird_ml.routes.passes import Passes
 from mockingbird_ml.runtime.envelope import Envelope
 from mockingbird_ml.runtime.lines import STEP, WAITING
 from mockingbird_ml.runtime.pursuit import off_map, on_map

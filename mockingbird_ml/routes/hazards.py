@@ -6,8 +6,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mockingbird_ml.arrays import Floats, runs
+from mockingbird_ml.dynamics.smoothing import smooth
 from mockingbird_ml.games.geometry import SKY, length
-from mockingbird_ml.routes.passes import Passes, smooth
+from mockingbird_ml.routes.passes import Passes
 from mockingbird_ml.runtime.lines import STEP
 
 KNOWN_AIR, WILD_AIR = 1.0, 8.0

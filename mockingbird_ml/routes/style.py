@@ -8,9 +8,10 @@ from scipy.ndimage import maximum_filter1d
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.dynamics.fitting import Fit
 from mockingbird_ml.dynamics.regression import Effect
+from mockingbird_ml.dynamics.smoothing import smooth
 from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.geometry import SKY, length, unit
-from mockingbird_ml.routes.passes import Passes, smooth
+from mockingbird_ml.routes.passes import Passes
 from mockingbird_ml.runtime.envelope import Envelope
 from mockingbird_ml.runtime.lines import STEP
 from mockingbird_ml.runtime.speeds import BEND_SPAN, SAMPLE_SECONDS, bends, speed_profile

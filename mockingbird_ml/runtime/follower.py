@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mockingbird_ml.arrays import Floats, Ints
+from mockingbird_ml.arrays import Bools, Floats, Ints
 from mockingbird_ml.games import flight
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.games.geometry import length
@@ -65,6 +65,11 @@ class Follower:
             references[rows] = self.lead_home(references[rows], obs[rows])
             inputs[rows] = self.encode(references[rows], obs[rows])
         return self.press(inputs, references, obs, memory)
+
+    @cached_property
+    def steered(self) -> Bools:
+        """The controls that the network works."""
+        return self.network.weights[-1].any(0)
 
     @cached_property
     def needs_clock(self) -> bool:

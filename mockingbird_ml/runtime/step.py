@@ -23,7 +23,8 @@ CHASING = -1
 """In place of a route's number."""
 PATH_POINTS, GROUND_SECONDS = 9, 1.0
 """Points of the way ahead that a vehicle looks at; and the seconds between them when it looks at the ground."""
-URGE = 3.0
+URGE, TRIMMED = 3.0, 0.1
+"""How much larger a shortfall in speed is shown, and the pace above 1 at which the trim has faded out."""
 """The multiple of its shortfall in speed that is added for one that is to beat the player."""
 USUAL_ROOM, HOVER_SPREAD = 3.0, 9.0
 """In the vehicle's radii: how far it may stray to keep clear, and how far from the spot it may hover."""
@@ -88,7 +89,8 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
         pace = np.minimum(1 if pace is None else pace, reachable / (length(references[:, VELOCITY]) + 1e-20))
     if pace is not None:
         _set_pace(envelope, references, pace)
-        _urge(references, obs[:, flight.SPEED.start] * follower.speed_unit, pace)
+        if envelope.slowest:
+            _urge(follower, references, obs, pace)
     if len(rows := follower.suspects(follower.encode(references, obs))):
         references[rows] = follower.lead_home(references[rows], obs[rows], _detour(envelope, orders))
 
@@ -229,10 +231,14 @@ def _set_pace(envelope: Envelope, references: Floats, pace: Floats) -> None:
         references[slow, TRIM] *= pace[slow, None]
 
 
-def _urge(references: Floats, speed: Floats, pace: Floats) -> None:
-    """The trim lifts off where the player did, so one that is to beat them is shown its shortfall as larger."""
-    shortfall = 1 - speed / (length(references[:, VELOCITY]) + 1e-20)
-    references[:, VELOCITY] *= 1 + np.minimum(URGE * shortfall, pace - 1).clip(0)[:, None]
+def _urge(follower: Follower, references: Floats, obs: Floats, pace: Floats) -> None:
+    """A plane has little power to spare. To beat the player it must not lift off where they did."""
+    velocity, beyond = references[:, VELOCITY], np.maximum(pace - 1, 0)[:, None]
+    shortfall = 1 - obs[:, flight.SPEED] * follower.speed_unit / (length(velocity)[:, None] + 1e-20)
+    more = velocity * np.minimum(np.maximum(URGE * shortfall, 0), beyond)
+    references[:, PULLS] += np.hstack([more] * 3)
+    references[:, TRIM] *= 1 - np.minimum(beyond / TRIMMED, 1) * follower.steered
+    velocity += more
 
 
 def _ahead(lines: Lines, at: Ints, stride: int) -> Ints:

@@ -91,20 +91,20 @@ def scatter(problem: RecoveryProblem, line: States, size: Floats, rng: np.random
     return problem.as_fitted(States(line.position + offset, axes, line.velocity_local + slip, spin, line.controls))
 
 
-def doubt_physics(problem: RecoveryProblem, rng: np.random.Generator, count: int) -> Physics:
+def doubt_physics(problem: RecoveryProblem, rng: np.random.Generator, count: int, share: float = 1.0) -> Physics:
     """A version of the physics for each of some bodies: a fit that the logs allow, with controls that act otherwise."""
     settings, fit = problem.settings, problem.fit
     physics = Physics.for_each(fit.ensemble, np.arange(count) % len(fit.ensemble))
     terms, shape = list_terms(len(problem.steered)), physics.response.shape
-    gains = np.exp(settings.gain_doubt * rng.normal(size=shape).clip(-2, 2))
-    offsets = settings.offset_doubt * rng.normal(size=shape) * problem.control_spread * problem.steered
+    gains = np.exp(share * settings.gain_doubt * rng.normal(size=shape).clip(-2, 2))
+    offsets = share * settings.offset_doubt * rng.normal(size=shape) * problem.control_spread * problem.steered
     weights, constant = physics.weights.copy(), terms.index(Term("one"))
     for control in range(shape[1]):
         weights[:, constant] += offsets[:, control, None] * weights[:, terms.index(Term("felt", "one", control))]
         weights[:, [term.control == control for term in terms]] *= gains[:, control, None, None]
     late = min((problem.motion.tick - 0.02) / lines.STEP, 1.0)  # a reply takes effect a tick late
-    slower = 1 - settings.lag_doubt * rng.random((count, 1))
-    delay = (physics.delay + rng.random((count, 1)) * (0.4 + max(late, 0))).clip(0, 1)
+    slower = 1 - share * settings.lag_doubt * rng.random((count, 1))
+    delay = (physics.delay + rng.random((count, 1)) * (0.4 * share + max(late, 0))).clip(0, 1)
     return replace(physics, weights=weights, response=physics.response * slower, delay=delay)
 
 

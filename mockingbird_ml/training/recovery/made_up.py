@@ -3,10 +3,10 @@
 import numpy as np
 
 from mockingbird_ml.arrays import Floats, Ints
+from mockingbird_ml.dynamics.smoothing import smooth
 from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.flight import to_local
 from mockingbird_ml.games.geometry import SKY, square_up
-from mockingbird_ml.routes.passes import smooth
 from mockingbird_ml.runtime.envelope import Envelope
 from mockingbird_ml.runtime.lines import STEP
 from mockingbird_ml.runtime.pursuit import off_map, on_map

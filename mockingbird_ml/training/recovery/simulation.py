@@ -22,6 +22,8 @@ from mockingbird_ml.training.recovery.problem import RecoveryProblem
 VEHICLES = 48
 LOST = 7.0
 """Margins from every route."""
+LIKELY = 0.35
+"""The share of training's doubt about the controls that is likely. The rest is there to make pilots sturdy."""
 SLOWEST = 0.6
 """Of the player's speed in the same places, on the whole. A slower vehicle is stuck."""
 
@@ -66,7 +68,7 @@ def simulate(
     flown = np.flatnonzero(~graph.bridged)
     at = flown[np.linspace(0, len(flown), VEHICLES, endpoint=False).astype(int)]
     states = scatter(problem, problem.as_fitted(graph.waypoints[at]), np.resize([0.1, 0.3, 0.7], VEHICLES), rng)
-    doubts = doubt_physics(problem, rng, VEHICLES)
+    doubts = doubt_physics(problem, rng, VEHICLES, LIKELY)
     sure = np.arange(VEHICLES) % 2 == 0
     physics = Physics(
         doubts.basis,
