@@ -9,7 +9,8 @@ from mockingbird_ml.problems import writing_to
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("game", nargs="?", choices=["island", "flappy"], default="island", help="default: island")
+    games = ["island", "kart", "drone", "flappy"]
+    parser.add_argument("game", nargs="?", choices=games, default="island", help="default: island")
     parser.add_argument(
         "--out",
         type=Path,
@@ -23,11 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     folder = _new_folder(args.out, args.game)
     if args.game == "flappy":
-        from mockingbird_ml.sandbox.flappy.demo import run as run_demo
-    else:
-        from mockingbird_ml.sandbox.demo import run as run_demo
+        from mockingbird_ml.sandbox.flappy import demo as flappy
 
-    run_demo(folder, args.seed)
+        flappy.run(folder, args.seed)
+    else:
+        from mockingbird_ml.sandbox import demo
+
+        demo.run(args.game, folder, args.seed)
 
 
 def _new_folder(parent: Path, game: str) -> Path:

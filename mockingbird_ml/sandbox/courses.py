@@ -120,11 +120,35 @@ def free_flight(seed: int, minutes: float = 5.0) -> Course:
     flat = np.concatenate([path[::5], home])
     dense = _evenly(np.insert(np.concatenate([flat, flat[:1]]), 1, 0, axis=1), 5 * len(flat))
 
-    beside = [island.ground(dense[:, 0] + dx, dense[:, 2] + dz) for dx in (-25, 0, 25) for dz in (-25, 0, 25)]
-    floor = gaussian_filter1d(maximum_filter1d(np.max(beside, axis=0), 17, mode="wrap"), 5, mode="wrap")
+    floor = gaussian_filter1d(maximum_filter1d(_ground_about(dense), 17, mode="wrap"), 5, mode="wrap")
     dense[:, 1] = floor + 32 + 12 * np.sin(np.arange(len(dense)) / 17)
     way = tuple((x, y, z) for x, y, z in dense[::5].tolist())
     return Course("free", (way,), laps=recorded / _distance_along(dense)[-1], free=True)
+
+
+def race_course(seed: int) -> Course:
+    """A loop somewhere over the island with bends both ways, drawn again until a newcomer could fly it."""
+    rng, corners = np.random.default_rng(seed), 9
+    while True:
+        bearing = rng.choice([-2, 2]) * np.pi * (np.arange(corners) / corners + rng.random())
+        around = rng.uniform(120, 520, (corners, 1)) * np.stack([np.cos(bearing), 0 * bearing, np.sin(bearing)], axis=1)
+        line = gaussian_filter1d(np.repeat(around, 12, axis=0), 7.5, axis=0, mode="wrap")
+        line += rng.uniform(-1, 1, 3) * (250, 0, 80)
+        steps = np.diff(line[:, 0] + 1j * line[:, 2], append=complex(*line[0, ::2]))
+        bends = np.angle(steps / np.roll(steps, 1)) / np.abs(steps)
+        if np.abs(bends).max() < 1 / 95 and min(bends.max(), -bends.min()) > 1 / 500 and np.abs(line).max() < 560:
+            # The lowest line that clears the ground without a steep climb.
+            floor = (_ground_about(line) - 0.16 * length(line[:, None] - line)).max(axis=1)
+            if floor.max() < 105:
+                line[:, 1] = gaussian_filter1d(floor, 3, mode="wrap") + 32
+                return Course("race", (tuple(line.tolist()),))
+
+
+def _ground_about(line: Floats) -> Floats:
+    """The highest of the island under and beside each point."""
+    return np.max(
+        [island.ground(line[:, 0] + dx, line[:, 2] + dz) for dx in (-25, 0, 25) for dz in (-25, 0, 25)], axis=0
+    )
 
 
 _SOUTH_EAST = ((-60, 72, -262), (110, 74, -258), (280, 70, -205), (385, 62, -50), (360, 66, 130), (235, 78, 245))

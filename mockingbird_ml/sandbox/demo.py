@@ -1,9 +1,10 @@
-"""The whole product in one go: record a lap, train on it, and judge the pilots through the pipe."""
+"""The whole product in one go: record a lap, train on it, judge the pilots, and race them on a new course."""
 
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 from rich.progress import BarColumn, Progress, TextColumn
 
 from mockingbird_ml.games.flight import POSITION
@@ -11,20 +12,27 @@ from mockingbird_ml.problems import writing_to
 from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.protocol.stdio import say
 from mockingbird_ml.sandbox.clients import Service, train
-from mockingbird_ml.sandbox.judge import judge
+from mockingbird_ml.sandbox.courses import race_course
+from mockingbird_ml.sandbox.judge import judge, piloted
 from mockingbird_ml.sandbox.picture import save_picture
+from mockingbird_ml.sandbox.player import Places
+from mockingbird_ml.sandbox.race import GATES, LAPS, ROUTE, Result, Track, ground_of, race
 from mockingbird_ml.sandbox.recorder import record
-from mockingbird_ml.sandbox.world import World
+from mockingbird_ml.sandbox.world import WORLDS, World
 
-PLANES = 32
+PILOTS, RACERS = 32, 8
 
 
-def run(folder: Path, seed: int) -> None:
-    world, data, model, picture = World(), folder / "flights", folder / "model", folder / "paths.png"
+def run(game: str, folder: Path, seed: int) -> None:
+    world, vehicle = (WORLDS["lap"], "plane") if game == "island" else (WORLDS[game], game)
+    data, model, picture = folder / "flights", folder / "model", folder / "paths.png"
 
-    print("1. A scripted player flies one lap of the island.", flush=True)
+    print(
+        f"1. A scripted player takes a {vehicle} round one lap, with hands as late and uneven as a person's.",
+        flush=True,
+    )
     recordings = record(world, data, seed=seed)
-    say(f"   Recorded {sum(recording.seconds for recording in recordings):.0f} s of flight in {data}")
+    say(f"   Recorded {sum(recording.seconds for recording in recordings):.0f} s in {data}")
 
     print("2. `mockingbird train` learns from that log alone.", flush=True)
     began = time.perf_counter()
@@ -34,17 +42,48 @@ def run(folder: Path, seed: int) -> None:
         if event["type"] in ("warning", "forecast"):
             print(f"   {event['message']}")
 
-    print(
-        f"3. `mockingbird serve` flies {PLANES} planes for two laps, starting off the line and off balance.", flush=True
-    )
+    print(f"3. `mockingbird serve` takes {PILOTS} {vehicle}s round that course, starting off the line.", flush=True)
     with Service(model, "--seed", str(seed)) as pilots:
-        verdict = judge(world, pilots, planes=PLANES, rough=True, seed=seed)
-    with writing_to(picture):
-        save_picture(picture, world, verdict, [flight.obs[:, POSITION] * world.scale.distance for flight in recordings])
+        comparison = judge(world, pilots, planes=PILOTS, rough=True, seed=seed)
+    print(f"\n{comparison}\n")
+    faults = "; ".join(comparison.faults)
+    print(f"   The pilots fell short: {faults}." if faults else "   The pilots go like the player.")
 
-    print(f"\n{verdict}\n")
-    print("The pilots fly like the player." if verdict.ok else f"The pilots fell short: {'; '.join(verdict.faults)}.")
-    say(f"See their paths in {picture}, or fly a lap yourself with `mockingbird play`.")
+    print(
+        f"4. {RACERS} of them race {LAPS} laps of a course that they have never seen, given only its {GATES} gates.",
+        flush=True,
+    )
+    track = Track(World(race_course(seed + 2)) if game == "island" else world.elsewhere(seed + 1))
+    result = _race_pilots(track, model, seed)
+    player = track.world.scripted_player(Places(np.zeros(1, dtype=bool), np.zeros(1)), np.random.default_rng(seed))
+    print(f"\n{_table(result, race(track, 1, player))}\n")
+
+    recorded = [flight.obs[:, POSITION] * world.scale.distance for flight in recordings]
+    with writing_to(picture):
+        save_picture(picture, world, comparison, recorded, result)
+    say(f"See both in {picture}, or fly a lap yourself with `mockingbird play`.")
+
+
+def _race_pilots(track: Track, model: Path, seed: int) -> Result:
+    # The slowest start in front, so that there is passing to do.
+    orders = {"routes": [ROUTE] * RACERS, "pace": np.linspace(0.9, 1, RACERS).tolist(), "variety": 0.5}
+    with Service(model, "--seed", str(seed), radius=track.berth, room=track.room, **orders) as pilots:
+        for message in (track.route, ground_of(track.world)):
+            pilots.send(message)
+            pilots.receive()
+        return race(track, RACERS, piloted(track.world, pilots, RACERS))
+
+
+def _table(pilots: Result, player: Result) -> str:
+    def row(name: str, result: Result, racer: int) -> str:
+        standings = result.standings
+        if not standings.finished[racer]:
+            return f"{name:<22}{f'out at gate {standings.passed[racer] % GATES + 1}':>30}"
+        return f"{name:<22}{standings.times[racer]:>10.1f} s{standings.best_laps[racer]:>16.1f} s"
+
+    rows = [row(f"{place}. Pilot {k + 1}", pilots, k) for place, k in enumerate(pilots.standings.order.tolist(), 1)]
+    heading, touches = f"{'Race':>34}{'Best lap':>18}", f"\n   Touches between racers: {pilots.touches}."
+    return "\n".join([heading, *rows, row("Scripted player, alone", player, 0), touches])
 
 
 def _train_with_a_bar(data: Path, model: Path, seed: int) -> list[Message]:

@@ -108,7 +108,7 @@ class Comparison:
 
 
 def _figures(score: Score) -> dict[str, str]:
-    figures = {"Finished": f"{score.finished:.0%}", "Time aloft": f"{score.aloft:.0f} s"}
+    figures = {"Finished": f"{score.finished:.0%}", "Time without a crash": f"{score.aloft:.0f} s"}
     if score.off_line is not None:
         figures["Distance from the line"] = f"{score.off_line:.1f} m"
     figures["Turning"] = f"{np.degrees(score.briskness):.1f} deg/s"
@@ -137,20 +137,25 @@ def judge(
     places = starting_places(world, planes)
     start = world.spawn(places, rng, roughness=1.0 if rough else 0.15)
 
-    first = np.zeros((planes, len(world.game.controls)))
-    first[:, 0] = not world.vehicle.rests  # a plane's thrust
-    in_the_pipe = deque([first] * world.late)
-
-    def late_pilots(now: Bodies) -> Floats:
-        in_the_pipe.append(np.array(pilots(world.observe(now)), dtype=np.float64))
-        return in_the_pipe.popleft()
-
-    flock = _trace(world, start, late_pilots, seconds, logs)
+    flock = _trace(world, start, piloted(world, pilots, planes), seconds, logs)
     player = _trace(world, start, world.scripted_player(places, rng), seconds)
     usual = seconds / world.lap_seconds
     if not course.free and player.aloft[-1].any():
         usual = float(np.median(_laps(_nearest(world, player, places)[1], player.aloft)[player.aloft[-1]]))
     return Comparison(*(_score(world, paths, places, _SLOWEST * usual) for paths in (flock, player)))
+
+
+def piloted(world: World, pilots: Pilots, planes: int) -> Driver:
+    """The pilots, with each reply taking effect as late as it does in this world."""
+    first = np.zeros((planes, len(world.game.controls)))
+    first[:, 0] = not world.vehicle.rests  # a plane's thrust
+    in_the_pipe = deque([first] * world.late)
+
+    def drive(now: Bodies) -> Floats:
+        in_the_pipe.append(np.array(pilots(world.observe(now)), dtype=np.float64))
+        return in_the_pipe.popleft()
+
+    return drive
 
 
 def starting_places(world: World, planes: int) -> Places:

@@ -98,14 +98,16 @@ class World:
         x, z = position[..., 0] / self.size, position[..., 2] / self.size
         return position[..., 1] - self.size * self.vehicle.layout.ground(x, z)
 
-    def spawn(self, places: Places, rng: np.random.Generator, roughness: float) -> Bodies:
+    def spawn(self, places: Places, rng: np.random.Generator, roughness: float, aside: Floats | float = 0) -> Bodies:
         """Vehicles near these places. Roughness 1 puts a plane some 14 m off the line, 0.3 rad off course and banked.
 
         One that starts from rest is up to a third of the course's width off, on the ground if it can stand there.
+        `aside` moves each so many metres to the right.
         """
         at, n, vehicle = (places.line(self.course), places.point(self.lines)), len(places.laps), self.vehicle
         spread = min(self.course.width / 3, 20) * roughness * self.size
         position = self.lines.points[at] + rng.uniform(-1, 1, (n, 3)) * (1, 0.6, 1) * spread
+        position += (aside * np.cross(UP, self.lines.tangents[at]).T).T
         level = level_flight(position, self.lines.tangents[at])
         axes = turned(level.axes, rng.uniform(-1, 1, (n, 3)) * (0.15, 0.3, 0.6) * roughness)
         speed = self.speeds[at][:, None] * (1 + rng.uniform(-0.15, 0.15, (n, 1)) * roughness) * (not vehicle.rests)

@@ -4,20 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mockingbird_ml.arrays import Bools, Floats
+from mockingbird_ml.arrays import Bools, Floats, Ints
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.sandbox import island
 from mockingbird_ml.sandbox.bodies import Bodies, turned
 from mockingbird_ml.sandbox.player import Places
+from mockingbird_ml.sandbox.race import island_track
 from mockingbird_ml.sandbox.window import shapes
 from mockingbird_ml.sandbox.window.shapes import Triangles
-from mockingbird_ml.sandbox.world import World
 
-WORLD = World()
+TRACK = island_track(1)
+WORLD = TRACK.world
 PLAYER_COLOUR = np.array([1.0, 0.78, 0.2])
 _PILOT_COLOURS = np.array([(255, 84, 66), (40, 150, 255), (255, 110, 180), (150, 100, 255), (20, 205, 180)]) / 255
 
-_TOUCHING = 3.5  # metres between two planes' centres
+WRECKED_FOR = 1.8  # seconds
 _SAFE_SECONDS = 2.5  # after spawning, when a plane passes through others
 _CONTRAIL_POINTS, _CONTRAIL_TICKS = 22, 5
 _BURST_SECONDS = 1.8
@@ -48,6 +49,7 @@ class Air:
         self._fleet = WORLD.vehicle.launch(self.start[np.zeros(rows, dtype=int)])
         self.flying = np.zeros(rows, dtype=bool)
         self.age = np.zeros(rows)  # seconds since spawning
+        self.down_for = np.full(rows, WRECKED_FOR)
         self.colours = _PILOT_COLOURS[np.arange(rows) % len(_PILOT_COLOURS)]
         self.stopped_at = self.planes.position.copy()
         self._contrails = np.zeros((rows, _CONTRAIL_POINTS, 3))
@@ -58,18 +60,23 @@ class Air:
     def planes(self) -> Bodies:
         return self._fleet.bodies
 
-    def spawn(self, row: int, offset: Floats | float = 0) -> None:
-        planes, start = self.planes, self.start
-        planes.position[row], planes.velocity[row] = start.position[0] + offset, start.velocity[0]
-        planes.axes[row], planes.spin[row] = start.axes[0], 0
-        self._contrails[row] = self.planes.position[row]
-        self.flying[row], self.age[row] = True, 0
+    def spawn(self, rows: int | Ints, start: Bodies | None = None) -> None:
+        """At the spawn point, unless there is a `start` for each."""
+        rows, planes, start = np.atleast_1d(rows), self.planes, start or self.start
+        planes.position[rows] = self.stopped_at[rows] = start.position
+        planes.velocity[rows], planes.axes[rows], planes.spin[rows] = start.velocity, start.axes, 0
+        self._contrails[rows] = start.position[:, None]
+        self.flying[rows], self.age[rows] = True, 0
+
+    def withdraw(self, rows: Bools) -> None:
+        self.flying[rows], self.down_for[rows] = False, 0
 
     def step(self, controls: Floats) -> tuple[Bools, Bools]:
         """Fly one tick. Returns the rows that hit the ground, and those that hit each other."""
         self._fleet.step(controls, WORLD.tick)
         position = self.planes.position
         self.age += WORLD.tick
+        self.down_for += WORLD.tick
         self._ticks += 1
         if self._ticks % _CONTRAIL_TICKS == 0:
             self._contrails = np.concatenate([position[:, None], self._contrails[:, :-1]], axis=1)
@@ -78,9 +85,9 @@ class Air:
         collided = np.zeros_like(grounded)
         if self._collisions:
             solid = np.flatnonzero(self.flying & (self.age > _SAFE_SECONDS))
-            collided[solid] = (length(position[solid, None] - position[solid]) < _TOUCHING).sum(axis=1) > 1
+            collided[solid] = (length(position[solid, None] - position[solid]) < TRACK.touching).sum(axis=1) > 1
         self.stopped_at[self.flying] = position[self.flying]
-        self.flying &= ~(grounded | collided)
+        self.withdraw(grounded | collided)
 
         self._bursts += [self._burst(row) for row in np.flatnonzero(grounded | collided).tolist()]
         for burst in self._bursts:

@@ -24,15 +24,15 @@ class Stick:
 
     def __init__(self) -> None:
         self.controls = np.array([1.0, 0, 0, 0])
+        self._eased = np.zeros(3)
 
-    def move(self, thrust: bool, roll: int, right: float, up: float, seconds: float) -> None:
-        """`roll` is -1, 0 or 1, and `right` and `up` are the mouse's travel in pixels."""
-        _, pitch, rolling, yaw = self.controls
+    def move(self, thrust: bool, roll: int, right: float, up: float, seconds: float, pad: Floats | float = 0) -> None:
+        """`roll` is -1, 0 or 1, `right` and `up` are the mouse's travel in pixels, and `pad` is a gamepad's sticks."""
+        pitch, rolling, yaw = self._eased
         keep = math.exp(-seconds / _RECENTRING)
         rolling += (_MOST_ROLL * roll - rolling) * (1 - math.exp(-seconds / _ROLL_EASING))
-        self.controls = np.clip(
-            [thrust, pitch * keep + up / _FULL_STICK, rolling, yaw * keep + right / _FULL_STICK], -1, 1
-        )
+        self._eased = np.clip([pitch * keep + up / _FULL_STICK, rolling, yaw * keep + right / _FULL_STICK], -1, 1)
+        self.controls = np.r_[thrust, (self._eased + pad * np.array([1, _MOST_ROLL, 1])).clip(-1, 1)]
 
 
 class Tape:

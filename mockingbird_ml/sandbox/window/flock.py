@@ -1,104 +1,78 @@
 """Planes flown by `serve`. The game never waits for it: each plane holds its controls until a newer reply comes."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from mockingbird_ml.arrays import Bools, Floats, Ints
+from mockingbird_ml.arrays import Floats, Ints
 from mockingbird_ml.games.flight import FLIGHT
-from mockingbird_ml.games.geometry import unit
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.sandbox.bodies import UP, Bodies
+from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.sandbox.clients import Child, act, controls_in
-from mockingbird_ml.sandbox.window.air import WORLD, Air
-
-MOST_PILOTS = 48
-_BETWEEN_LAUNCHES = 0.36  # seconds
-_WRECKED_FOR = 1.8
-
-# Pilots who learned one lap all hold one line, and would fly in single file into each other. So each is told that it is
-# a few metres from where it is, and flies a lane of its own, a little above the player's.
-_LANES = np.array([(right, up) for up in (4, 9, 14, 19) for right in (-4, 12, -12, 4)])[np.arange(MOST_PILOTS) * 5 % 16]
-
-
-def _lane_offsets(rows: Ints, planes: Bodies) -> Floats:
-    right, up = _LANES[rows].T
-    return right[:, None] * np.cross(UP, unit(planes.velocity)) + up[:, None] * UP
+from mockingbird_ml.sandbox.race import ground_of
+from mockingbird_ml.sandbox.window.air import TRACK, WORLD, Air
 
 
 class Flock:
-    """The first `size` rows of `air`."""
+    """Flies whatever is in the air, but for a plane in the player's hands. Pilots keep clear of each other and of that.
 
-    def __init__(self, air: Air, service: Child, size: int) -> None:
-        self.air, self.size, self._service = air, size, service
+    If orders are `optional`, a model that cannot follow them flies without.
+    """
+
+    def __init__(self, air: Air, service: Child, optional: bool = False) -> None:
+        self.air, self._service, self._optional = air, service, optional
         self.controls = np.tile([1.0, 0, 0, 0], (len(air.flying), 1))
         self.obedience: float | None = None  # the model's own
         self.model: int | None = None
         self.ready = False
-        self.crashes = self.collisions = 0
+        self.asked: Ints | None = None  # the rows of the request that awaits its reply
         self._rng = np.random.default_rng()
-        self._asked: Ints | None = None
         self._fresh = np.zeros_like(air.flying)
-        self._down_for = np.full(len(air.flying), _WRECKED_FOR)
+        self._follows = True
+        self.tell(ground_of(WORLD))
 
-    @property
-    def aloft(self) -> Ints:
-        return np.flatnonzero(self.air.flying[: self.size])
+    def tell(self, message: Message) -> None:
+        self._service.send(message | {"scale": vars(WORLD.scale)})
 
-    def resize(self, size: int) -> None:
-        self.size = min(max(size, 1), MOST_PILOTS)
-        self.air.flying[self.size : MOST_PILOTS] = False
+    def restart(self, rows: int | Ints | slice) -> None:
+        """Have pilots forget their routes, and carry on from wherever their planes are."""
+        self._fresh[rows], self.controls[rows] = True, (1, 0, 0, 0)
 
-    def recall(self, rows: Bools) -> None:
-        """Take planes out of the air, to be launched again."""
-        self.air.flying[: self.size] &= ~rows[: self.size]
-
-    def restart(self, row: int) -> None:
-        """Have a pilot forget its route, and carry on from wherever its plane is."""
-        self._fresh[row] = True
-
-    def prepare(self) -> None:
-        """Settle this tick's `controls`, which the caller may then overrule before `fly`."""
-        self._listen()
-        self._launch()
-        self._ask()
-
-    def fly(self, spare: int | None = None) -> tuple[Bools, Bools]:
-        """As `Air.step`. Planes that have flown out of sight are recalled, but for the row to `spare`."""
-        grounded, collided = self.air.step(self.controls)
-        self.crashes += int(grounded[: self.size].sum())
-        self.collisions += int(collided[: self.size].sum())
-        self._down_for = np.where(grounded | collided, 0, self._down_for + WORLD.tick)
-        self.recall(self.air.out_of_sight & (np.arange(len(grounded)) != spare))
-        return grounded, collided
-
-    def _listen(self) -> None:
+    def listen(self) -> None:
         for message in self._service.poll():
             if message["type"] == "ready":
                 self.ready = True
             elif message["type"] == "actions":
-                assert self._asked is not None
-                self.controls[self._asked], self.model = controls_in(message, len(self._asked)), message["model"]
-            elif message["code"] == "no_model":
-                # A pilot who has learned nothing finds every action as good as any other.
-                self.controls[: self.size] = self._rng.choice(FLIGHT.action_values, self.size)
-            else:
-                raise Problem(message["code"], message["message"])
-            self._asked = None
+                assert self.asked is not None
+                self.controls[self.asked] = controls_in(message, len(self.asked))
+                # A later checkpoint may follow orders where this one could not.
+                self._follows |= self.model not in (None, message["model"])
+                self.model = message["model"]
+            elif message["type"] == "error":
+                if not (self._optional and message["code"] in ("no_model", "cannot_follow")):
+                    raise Problem(message["code"], message["message"])
+                self._follows = message["code"] == "no_model"
+                if message["code"] == "no_model":
+                    # A pilot who has learned nothing finds every action as good as any other.
+                    self.controls[:] = self._rng.choice(FLIGHT.action_values, len(self.controls))
+            if "id" in message:
+                self.asked = None
 
-    def _launch(self) -> None:
-        waiting = np.flatnonzero((~self.air.flying & (self._down_for >= _WRECKED_FOR))[: self.size])
-        if self.ready and len(waiting) and (self.air.age[self.air.flying] >= _BETWEEN_LAUNCHES).all():
-            row = int(waiting[0])
-            self.air.spawn(row, _lane_offsets(waiting[:1], self.air.start)[0])
-            self.controls[row], self._fresh[row] = (1, 0, 0, 0), True
-
-    def _ask(self) -> None:
-        rows = self.aloft
-        if self._asked is not None or not len(rows):
+    def steer(self, by_hand: int | None, stick: Floats, **orders: Any) -> None:
+        """Settle this tick's `controls`, and ask for the next. An order that is an array has an entry for each row."""
+        planes, piloted, obstacles = self.air.planes, self.air.flying.copy(), []
+        if by_hand is not None:
+            self.controls[by_hand], piloted[by_hand] = stick, False
+            if self.air.flying[by_hand]:
+                # People are harder to foresee than pilots, and so get more room.
+                obstacles = [*planes.position[by_hand].tolist(), *planes.velocity[by_hand].tolist(), 1.5 * TRACK.berth]
+        rows = np.flatnonzero(piloted)
+        if self.asked is not None or not len(rows):
             return
-        extras = {} if self.obedience is None else {"obedience": self.obedience}
-        planes, reset = self.air.planes[rows], rows[self._fresh[rows]]
-        obs = WORLD.observe(replace(planes, position=planes.position - _lane_offsets(rows, planes)))
-        self._service.send(act(obs, pilots=rows.tolist(), reset=reset.tolist(), scale=vars(WORLD.scale), **extras))
-        self._asked, self._fresh[rows] = rows, False
+        orders = {"radius": TRACK.berth, "room": TRACK.room, "obstacles": obstacles or None} | orders
+        extras = {
+            key: value[rows].tolist() if isinstance(value, np.ndarray) else value for key, value in orders.items()
+        }
+        request = act(WORLD.observe(planes[rows]), id=1, pilots=rows.tolist(), reset=rows[self._fresh[rows]].tolist())
+        self.tell(request | {"obedience": self.obedience} | (extras if self._follows else {}))
+        self.asked, self._fresh[rows] = rows, False

@@ -1,7 +1,7 @@
 """Fly with AI. The player is recorded only when they take over a pilot's plane to correct it."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pyray import KeyboardKey as Key
@@ -12,9 +12,8 @@ from mockingbird_ml.recordings.recording import Ending
 from mockingbird_ml.sandbox.window.air import PLAYER_COLOUR, WORLD
 from mockingbird_ml.sandbox.window.app import App
 from mockingbird_ml.sandbox.window.cockpit import Stick, Tape
-from mockingbird_ml.sandbox.window.flock import MOST_PILOTS
-from mockingbird_ml.sandbox.window.flock_screen import FlockScreen
-from mockingbird_ml.sandbox.window.hud import MARGIN, RED, SOFT, WHITE, counted
+from mockingbird_ml.sandbox.window.flock_screen import MOST_PILOTS, FlockScreen
+from mockingbird_ml.sandbox.window.hud import RED, WHITE, counted
 from mockingbird_ml.sandbox.window.island_screen import FLYING_KEYS
 from mockingbird_ml.sandbox.window.own_flights import OwnFlights
 from mockingbird_ml.store.checkpoints import require_checkpoint
@@ -44,9 +43,7 @@ class FlyScreen(FlockScreen):
 
     @property
     def title(self) -> str:
-        return (
-            f"Fly with AI ({self._doing.lower()}, {counted(self.flock.size, 'pilot')}, obedience {self._obedience:.3g})"
-        )
+        return f"Fly with AI ({self._doing.lower()}, {counted(self.size, 'pilot')}, obedience {self._obedience:.3g})"
 
     @property
     def _taken(self) -> int | None:
@@ -67,13 +64,12 @@ class FlyScreen(FlockScreen):
         if Key.KEY_T in pressed:
             (self._take_over if self._taken is None else self._hand_back)()
         elif Key.KEY_W in pressed and self._in_hand is None:
-            self.air.spawn(_OWN)
-            self.stick, self.watched = Stick(), _OWN
+            self._join()
         if self._taken is None:
             if Key.KEY_TAB in pressed:
                 self.air.flying[_OWN] = False
             if more := (Key.KEY_UP in pressed) - (Key.KEY_DOWN in pressed):
-                self.flock.resize(self.flock.size // 4 * 4 + 4 * more)
+                self.resize(self.size // 4 * 4 + 4 * more)
             super().update(pressed, seconds)
         if Key.KEY_RIGHT in pressed:
             self._set_obedience(min((b for b in _OBEDIENCES if b > 1.01 * self._obedience), default=self._obedience))
@@ -83,9 +79,7 @@ class FlyScreen(FlockScreen):
 
     def step(self) -> None:
         row = self._in_hand
-        self.flock.prepare()
-        if row is not None:
-            self.flock.controls[row] = self.stick.controls
+        self.steer(by_hand=row)
         obs, controls = WORLD.observe(self.air.planes), self.flock.controls.copy()
         self._recent.append((obs, controls))
         correction = self._correction
@@ -103,25 +97,20 @@ class FlyScreen(FlockScreen):
                 self._save_correction("crash" if grounded[correction.row] else "quit")
 
     def draw(self, seconds: float) -> None:
-        hud, row, flock = self.app.hud, self._in_hand, self.flock
+        hud, row = self.app.hud, self._in_hand
         self.draw_view(self.watched, seconds, by_hand=row is not None, trails=self._taken is not None)
         if row is not None:
             self.draw_instruments(row)
 
-        x = MARGIN + 14
-        hud.panel(MARGIN, MARGIN, 236, 112)
         heading = {"Flying": "Flying with AI", "Correcting": "Recording a correction"}.get(
             self._doing, "Watching the flock"
         )
-        hud.text(heading, x, MARGIN + 12, 18, WHITE if self._taken is None else RED, bold=True)
         figures = {
-            "Pilots aloft": f"{len(flock.aloft)} of {flock.size}",
+            "Pilots aloft": f"{len(self.aloft)} of {self.size}",
             "Obedience": f"{self._obedience:.3g}",
-            "Crashes / collisions": f"{flock.crashes} / {flock.collisions}",
+            "Crashes / collisions": f"{self.crashes} / {self.collisions}",
         }
-        for k, (name, value) in enumerate(figures.items()):
-            hud.text(name, x, MARGIN + 42 + 21 * k, 14, SOFT)
-            hud.text(value, x + 208, MARGIN + 42 + 21 * k, 14, bold=True, align=1)
+        hud.card(heading, figures, ink=WHITE if self._taken is None else RED)
 
         settings = [("↑ ↓", "pilots"), ("← →", "obedience"), ("Esc", "menu")]
         if row is None:
@@ -138,8 +127,17 @@ class FlyScreen(FlockScreen):
     def _set_obedience(self, obedience: float) -> None:
         self._obedience = self.flock.obedience = obedience
 
+    def _join(self) -> None:
+        """Just behind and above the watched pilot, or failing that one in the middle of the flock."""
+        aloft, start = self.aloft, None
+        if len(aloft):
+            leader = self.air.planes[np.array([self.watched if self.watched in aloft else aloft[len(aloft) // 2]])]
+            start = replace(leader, position=leader.position - 0.25 * leader.velocity + (0, 6, 0))
+        self.air.spawn(_OWN, start)
+        self.stick, self.watched = Stick(), _OWN
+
     def _take_over(self) -> None:
-        aloft, position = self.flock.aloft, self.air.planes.position
+        aloft, position = self.aloft, self.air.planes.position
         if not len(aloft) or not self.air.flying[self.watched]:
             return
         self._save_correction("quit")

@@ -1,10 +1,14 @@
 """Flat drawing over the scene, on a canvas of at least 960 x 540 that grows with the window."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pyray as rl
+
+from mockingbird_ml.arrays import Floats
 
 Colour = tuple[int, int, int, int]
 
@@ -25,8 +29,9 @@ class Hud:
     def __init__(self) -> None:
         self.width, self.height, self._zoom = 960.0, 540.0, 1.0
         self._fonts: dict[tuple[float, bool], rl.Font] = {}
-        self._letters = {chr(code) for code in range(32, 127)}
+        self._letters = {chr(code) for code in range(32, 127)} | set("←↑→↓…—")
         self._saying, self._say_for = "", 0.0
+        self.key_names: dict[str, str] = {}  # for a gamepad
 
     def begin(self) -> None:
         zoom = max(min(rl.get_screen_width() / 960, rl.get_screen_height() / 540), 0.5)
@@ -86,6 +91,7 @@ class Hud:
 
     def keys(self, hints: Sequence[tuple[str, str]], centre: float | None = None) -> None:
         """A strip along the bottom, of keys and what they do."""
+        hints = [(self.key_names.get(key, key), job) for key, job in hints]
         widths = [self.measure(key, 13, True) + self.measure(job, 14) + 34 for key, job in hints]
         x, y = (centre or self.width / 2) - sum(widths) / 2 + 7, self.height - 42
         self.panel(x - 10, y - 6, sum(widths) + 8, 34)
@@ -96,11 +102,46 @@ class Hud:
             self.text(job, x + cap + 6, y + 4, 14)
             x += width
 
-    def banner(self, heading: str, detail: str, colour: Colour = GLASS, top: float = MARGIN) -> None:
+    def banner(
+        self, heading: str, detail: str, colour: Colour = GLASS, top: float = MARGIN, ink: Colour = WHITE
+    ) -> None:
         width = max(self.measure(heading, 28, True), self.measure(detail, 15)) + 56
         self.panel((self.width - width) / 2, top, width, 84, colour)
-        self.text(heading, self.width / 2, top + 14, 28, bold=True, align=0.5)
+        self.text(heading, self.width / 2, top + 14, 28, ink, bold=True, align=0.5)
         self.text(detail, self.width / 2, top + 52, 15, SOFT, align=0.5)
+
+    def card(
+        self, heading: str, figures: dict[str, str], size: float = 18, width: float = 236, ink: Colour = WHITE
+    ) -> float:
+        """In the top left corner. Returns where it ends."""
+        x, y = MARGIN + 14, MARGIN + size + 24
+        self.panel(MARGIN, MARGIN, width, size + 31 + 21 * len(figures))
+        self.text(heading, x, MARGIN + 12, size, ink, bold=True)
+        for name, value in figures.items():
+            self.text(name, x, y, 14, SOFT)
+            self.text(value, x + width - 28, y, 14, bold=True, align=1)
+            y += 21
+        return y + 7
+
+    def label(self, text: str, x: float, y: float, size: float, ink: Colour = WHITE, colour: Colour = GLASS) -> None:
+        """On a panel of its own, centred on x."""
+        width = self.measure(text, size, bold=True) + size
+        self.panel(x - width / 2, y, width, 1.5 * size, colour, radius=size / 3)
+        self.text(text, x, y + size / 4, size, ink, bold=True, align=0.5)
+
+    def path(self, path: str, x: float, y: float, width: float, lines: int) -> None:
+        """As much of its end as fits."""
+        per_line = max(int(len(path) * width * 0.95 / self.measure(path, 13)), 1)
+        path = path if len(path) <= lines * per_line else f"…{path[1 - lines * per_line :]}"
+        for row in range(lines):
+            self.text(path[row * per_line :][:per_line], x, y + 16 * row, 13, SOFT)
+
+    def arrow(self, spot: Floats, way: Floats, size: float, colour: Colour) -> None:
+        side = way[::-1] * (1, -1)
+        corners = np.array([1.2 * way, 0.8 * (side - way), -0.8 * (side + way)])
+        for reach, paint in ((size + 2.5, NIGHT), (size, colour)):
+            tip, left, right = (spot + reach * corners).tolist()
+            rl.draw_triangle(tip, left, right, paint)
 
     def _font(self, text: str, size: float, bold: bool) -> rl.Font:
         if not self._letters.issuperset(_printable(text)):
@@ -129,6 +170,14 @@ def _printable(text: str) -> str:
 
 def clock(seconds: float) -> str:
     return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+
+
+def stopwatch(seconds: float) -> str:
+    """To a hundredth of a second, or a dash for no time."""
+    if not math.isfinite(seconds):
+        return "—"
+    whole, hundredths = divmod(round(100 * seconds), 100)
+    return f"{clock(whole)}.{hundredths:02}"
 
 
 def counted(number: int, thing: str) -> str:

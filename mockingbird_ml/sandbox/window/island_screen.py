@@ -1,7 +1,7 @@
 """What the screens over the island share: the view, the player's stick, the instruments and the map."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyray as rl
@@ -9,13 +9,15 @@ from pyray import KeyboardKey as Key
 from scipy.ndimage import zoom
 
 from mockingbird_ml.arrays import Floats
-from mockingbird_ml.games.geometry import length
+from mockingbird_ml.games.geometry import length, square_up, unit
 from mockingbird_ml.sandbox import island
-from mockingbird_ml.sandbox.window import shapes
+from mockingbird_ml.sandbox.bodies import UP
+from mockingbird_ml.sandbox.race import GATES, Track
+from mockingbird_ml.sandbox.window import gamepad, shapes
 from mockingbird_ml.sandbox.window.air import PLAYER_COLOUR, WORLD, Air
 from mockingbird_ml.sandbox.window.app import App, Screen
 from mockingbird_ml.sandbox.window.cockpit import Stick
-from mockingbird_ml.sandbox.window.hud import GOLD, MARGIN, NIGHT, RED, SOFT, WHITE
+from mockingbird_ml.sandbox.window.hud import GOLD, GREEN, MARGIN, RED, SOFT, WHITE
 from mockingbird_ml.sandbox.window.saves import Trail
 from mockingbird_ml.sandbox.window.shapes import Triangles
 
@@ -32,6 +34,9 @@ class IslandScreen(Screen):
         super().__init__(app)
         self.air, self.stick = air, Stick()
         self.trails = app.saves.trails()
+        self.track: Track | None = None  # whose hoops are shown
+        self.next_hoop: int | None = None
+        self.labels: dict[int, str] = {}  # over the planes of these rows
         self._frames = 0
 
     def read_stick(self, seconds: float) -> None:
@@ -40,11 +45,9 @@ class IslandScreen(Screen):
         mouse = rl.get_mouse_delta() if self._frames > 3 else rl.Vector2(0, 0)
         roll = rl.is_key_down(Key.KEY_D) - rl.is_key_down(Key.KEY_A)
         up = mouse.y if self.app.invert_mouse else -mouse.y
-        self.stick.move(rl.is_key_down(Key.KEY_W), roll, mouse.x, up, seconds)
+        self.stick.move(rl.is_key_down(Key.KEY_W) or gamepad.thrust(), roll, mouse.x, up, seconds, gamepad.sticks())
 
-    def draw_view(
-        self, row: int, seconds: float, by_hand: bool, trails: bool = False, props: Triangles | None = None
-    ) -> None:
+    def draw_view(self, row: int, seconds: float, by_hand: bool, trails: bool = False) -> None:
         """The island from behind one plane, or from beside where it came down."""
         camera, shown = self.app.scene.camera, self.air.shown(self.app.since_step)
         if self.air.flying[row]:
@@ -57,7 +60,10 @@ class IslandScreen(Screen):
             solid.append(shapes.shard().placed(above[None], size[None], shade=0.3))
         if trails:
             sheer += trail_ribbons(self.trails, camera.eye)
-        self.app.scene.draw(solid + ([props] if props else []), sheer)
+        if self.track:
+            solid.append(_hoops(self.track, self.next_hoop))
+        self.app.scene.draw(solid, sheer)
+        self._draw_labels(shown.position)
         self._draw_map(row)
 
     def draw_instruments(self, row: int) -> None:
@@ -80,10 +86,15 @@ class IslandScreen(Screen):
             self._warn("Turn back to the island")
 
     def _warn(self, warning: str) -> None:
-        hud = self.app.hud
-        width = hud.measure(warning, 20, bold=True) + 32
-        hud.panel((hud.width - width) / 2, 120, width, 36, RED)
-        hud.text(warning, hud.width / 2, 128, 20, bold=True, align=0.5)
+        self.app.hud.label(warning, self.app.hud.width / 2, 120, 22, colour=RED)
+
+    def _draw_labels(self, position: Floats) -> None:
+        hud, camera = self.app.hud, self.app.scene.camera
+        focus = hud.height / 2 / np.tan(camera.field_of_view / 2)
+        for row, name in self.labels.items():
+            x, y, z = (position[row] - camera.eye) @ camera.axes
+            if self.air.flying[row] and 9 < z < 500:
+                hud.label(name, hud.width / 2 + focus * x / z, hud.height / 2 - focus * (y + 2.2) / z - 24, 14, GREEN)
 
     def _draw_map(self, row: int) -> None:
         hud, size = self.app.hud, _MAP_SIZE - 8
@@ -95,22 +106,25 @@ class IslandScreen(Screen):
         hud.panel(corner[0] - 4, corner[1] - 4, _MAP_SIZE, _MAP_SIZE, radius=6)
         texture = _map_texture()
         rl.draw_texture_ex(texture, tuple(corner), 0, size / texture.width, WHITE)
-        for trail in _newest(self.trails):
-            points = np.ascontiguousarray(on_map(trail.points[::2]), np.float32)
-            line = rl.ffi.cast("Vector2 *", rl.ffi.from_buffer(points))
-            rl.draw_spline_linear(line, len(points), 1.5, RED if trail.crashed else WHITE)
+        lines = [(trail.points[::2], RED if trail.crashed else WHITE) for trail in _newest(self.trails)]
+        if self.track and self.next_hoop is not None:
+            lines.append((self.track.gates[np.arange(-1, GATES)], WHITE))
+        for line, colour in lines:
+            points = np.ascontiguousarray(on_map(line), np.float32)
+            rl.draw_spline_linear(rl.ffi.cast("Vector2 *", rl.ffi.from_buffer(points)), len(points), 1.5, colour)
         spots = on_map(self.air.planes.position)
         for other in np.flatnonzero(self.air.flying):
             rl.draw_poly(tuple(spots[other]), 6, 2.4, 0, (*(255 * self.air.colours[other]).astype(int).tolist(), 255))
         if self.air.flying[row]:
-            x, _, z = self.air.planes.velocity[row]
-            ahead = np.array([x, -z]) / max(np.hypot(x, z), 1e-6)
-            arrow = np.array(
-                [1.2 * ahead, -0.8 * ahead + 0.8 * ahead[::-1] * (1, -1), -0.8 * ahead - 0.8 * ahead[::-1] * (1, -1)]
-            )
-            for reach, colour in ((7.0, NIGHT), (4.5, GOLD)):
-                tip, left, right = (spots[row] + reach * arrow).tolist()
-                rl.draw_triangle(tip, left, right, colour)
+            hud.arrow(spots[row], unit(self.air.planes.velocity[row, ::2] * (1, -1)), 4.5, GOLD)
+
+
+@lru_cache(maxsize=1)
+def _hoops(track: Track, next_hoop: int | None) -> Triangles:
+    """In a race, only the last and the next few, of which the very next is gold."""
+    shown = np.arange(GATES) if next_hoop is None else np.arange(next_hoop - 1, next_hoop + 5) % GATES
+    colours = np.where((shown == next_hoop)[:, None], (1, 0.72, 0.1), 1)
+    return shapes.hoop(track.radius).placed(track.gates[shown], square_up(track.facing[shown], UP), colours, shade=0.45)
 
 
 def trail_ribbons(trails: list[Trail], eye: Floats) -> list[Triangles]:

@@ -9,12 +9,15 @@ from pyray import KeyboardKey as Key
 from mockingbird_ml.sandbox.flappy.playing import FlappyScreen
 from mockingbird_ml.sandbox.window.app import App, Screen
 from mockingbird_ml.sandbox.window.flying import FlyScreen
+from mockingbird_ml.sandbox.window.friends_screen import FriendsScreen
 from mockingbird_ml.sandbox.window.hud import FAINT, GOLD, NIGHT, SOFT, WHITE, Colour, clock, counted
 from mockingbird_ml.sandbox.window.island_screen import trail_ribbons
+from mockingbird_ml.sandbox.window.racing import RaceScreen
 from mockingbird_ml.sandbox.window.recording import RecordScreen
+from mockingbird_ml.sandbox.window.tag import TagScreen
 from mockingbird_ml.sandbox.window.training import TrainScreen
 
-_LEFT, _TOP, _WIDTH, _HEIGHT, _GAP = 36, 136, 348, 60, 9
+_LEFT, _TOP, _WIDTH, _HEIGHT, _GAP = 36, 104, 348, 44, 5
 _DIM: Colour = (150, 168, 188, 255)
 
 
@@ -43,7 +46,13 @@ class Menu(Screen):
             train_note = "There are new flights to learn from"
         else:
             train_note = "Watch the pilots learn, in seconds"
-        fly_note = "Join the flock, or correct a pilot" if pilots else "Train the AI first"
+        first = "Train the AI first" if flights else "Record a flight, then train the AI"
+        with_pilots = [
+            Entry("Fly with AI", "Join the flock, or correct a pilot", FlyScreen),
+            Entry("Race", "Beat your pilots, on ever new courses", RaceScreen),
+            Entry("Tag", "They chase you. How long can you last?", TagScreen),
+            Entry("Friends", "Send your pilot, and race theirs", FriendsScreen),
+        ]
         self._entries = [
             Entry(
                 "Record a Flight",
@@ -53,14 +62,10 @@ class Menu(Screen):
                 RecordScreen,
             ),
             Entry("Train AI on Recorded Flights", train_note, TrainScreen if flights else None),
-            Entry(
-                "Fly with AI",
-                fly_note if pilots or flights else "Record a flight, then train the AI",
-                FlyScreen if pilots else None,
-            ),
+            *(entry if pilots else Entry(entry.label, first, None) for entry in with_pilots),
             Entry("Flappy Bird", "Play, then watch a flock learn from rewards", FlappyScreen),
         ]
-        self._chosen = 1 if news else 2 if pilots else 0  # the natural next step
+        self._chosen = 1 if news else 3 if pilots else 0  # the natural next step
 
     def update(self, pressed: set[int], seconds: float) -> None:
         hud, saves = self.app.hud, self.app.saves
@@ -100,8 +105,8 @@ class Menu(Screen):
         scene.camera.circle(rl.get_time(), seconds)
         scene.draw([], trail_ribbons(self._trails, scene.camera.eye))
         rl.draw_rectangle_rec((0, 0, 2 * _LEFT + _WIDTH, hud.height), (*NIGHT[:3], 222))
-        hud.text("Mockingbird", _LEFT, 40, 52, bold=True)
-        hud.text("Fly one lap. Then fly with pilots who learned it.", _LEFT + 2, 98, 16, GOLD)
+        hud.text("Mockingbird", _LEFT, 20, 48, bold=True)
+        hud.text("Fly one lap. Then fly with pilots who learned it.", _LEFT + 2, 73, 16, GOLD)
 
         for k, entry in enumerate(self._entries):
             y, lit = _TOP + k * (_HEIGHT + _GAP), k == self._chosen and entry.screen
@@ -113,16 +118,11 @@ class Menu(Screen):
                 _HEIGHT,
                 GOLD if lit else FAINT if entry.screen or k == self._chosen else (255, 255, 255, 16),
             )
-            hud.text(str(k + 1), _LEFT + 24, y + 18, 24, ink, bold=True, align=0.5)
-            hud.text(entry.label, _LEFT + 46, y + 11, 19, ink, bold=True)
-            hud.text(entry.note, _LEFT + 46, y + 35, 14, SOFT if ink == WHITE else ink)
+            hud.text(str(k + 1), _LEFT + 24, y + 11, 22, ink, bold=True, align=0.5)
+            hud.text(entry.label, _LEFT + 46, y + 6, 17, ink, bold=True)
+            hud.text(entry.note, _LEFT + 46, y + 25, 13, SOFT if ink == WHITE else ink)
 
-        hud.text("Your flights and pilots are kept in", _LEFT, hud.height - 112, 13, _DIM)
-        folder = str(self.app.saves.root)
-        per_line = max(int(len(folder) * _WIDTH * 0.95 / hud.measure(folder, 13)), 1)
-        folder = folder if len(folder) <= 2 * per_line else f"…{folder[1 - 2 * per_line :]}"
-        for row in range(2):
-            hud.text(folder[row * per_line :][:per_line], _LEFT, hud.height - 94 + 16 * row, 13, SOFT)
+        hud.path(f"Kept in {self.app.saves.root}", _LEFT, hud.height - 86, _WIDTH, lines=2)
         hud.keys([("X", "set last flight aside"), ("C", "clean slate"), ("Q", "quit")], centre=_LEFT + _WIDTH / 2)
         if self._confirming:
             rl.draw_rectangle_rec((0, 0, hud.width, hud.height), (0, 0, 0, 150))

@@ -7,14 +7,11 @@ import pyray as rl
 from pyray import KeyboardKey as Key
 
 from mockingbird_ml.recordings.recording import Ending
-from mockingbird_ml.sandbox.window import shapes
-from mockingbird_ml.sandbox.window.air import PLAYER_COLOUR, WORLD, Air
+from mockingbird_ml.sandbox.window.air import PLAYER_COLOUR, TRACK, WORLD, Air
 from mockingbird_ml.sandbox.window.app import App
 from mockingbird_ml.sandbox.window.cockpit import Stick, Tape
 from mockingbird_ml.sandbox.window.hud import GREEN, MARGIN, RED, SOFT, clock, counted
 from mockingbird_ml.sandbox.window.island_screen import FLYING_KEYS, IslandScreen
-
-_HOOPS = 14
 
 
 class RecordScreen(IslandScreen):
@@ -27,8 +24,7 @@ class RecordScreen(IslandScreen):
         self._tape: Tape | None = None
         self._swept = 0.0  # radians round the island's centre
         self._laps = 0
-        at = np.linspace(0, WORLD.lines.count, _HOOPS, endpoint=False).astype(int) + 45
-        self._hoops = shapes.hoops(WORLD.lines.points[0, at], WORLD.lines.tangents[0, at], (1, 1, 1))
+        self.track = TRACK
 
     @property
     def title(self) -> str:
@@ -62,7 +58,7 @@ class RecordScreen(IslandScreen):
 
     def draw(self, seconds: float) -> None:
         hud = self.app.hud
-        self.draw_view(0, seconds, by_hand=True, trails=True, props=self._hoops)
+        self.draw_view(0, seconds, by_hand=True, trails=True)
         if self._tape:
             self.draw_instruments(0)
             hud.panel(MARGIN, MARGIN, 210, 78)
@@ -73,7 +69,10 @@ class RecordScreen(IslandScreen):
             hud.text(status, MARGIN + 14, MARGIN + 38, 14, GREEN if self._laps else SOFT)
             hud.bar(MARGIN + 14, MARGIN + 59, 182, abs(self._swept) / math.tau - self._laps)
         elif self.air.flying[0]:
-            hud.banner("Hold W to fly", "One lap is enough. Follow the hoops, or find a way of your own.")
+            hud.banner(
+                f"Hold {hud.key_names.get('W', 'W')} to fly",
+                "One lap is enough. Follow the hoops, or find a way of your own.",
+            )
         else:
             hud.banner("Crashed", "Press W to fly again. The pilots won't copy your last few seconds.")
         hud.keys(

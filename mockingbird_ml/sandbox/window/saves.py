@@ -1,5 +1,6 @@
 """The player's folder. Nothing of the player's is ever deleted or replaced, only moved aside."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +14,7 @@ from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.flight import FLIGHT, POSITION
 from mockingbird_ml.problems import Problem, writing_to
 from mockingbird_ml.recordings import read_flight
+from mockingbird_ml.store.atomic import write_whole
 from mockingbird_ml.store.checkpoints import checkpoint_files, newest_checkpoint
 
 _TRAIL_SECONDS = 0.25  # between the points of a trail
@@ -32,6 +34,8 @@ class Saves:
         self.root = root.absolute()
         self.flights, self.model, self.flappy = self.root / "flights", self.root / "model", self.root / "flappy"
         self.pilots = self.flights / "pilots"
+        self.friends, self.shared = self.root / "friends", self.root / "shared"
+        self._records = self.root / "records.json"
         # Outside `flights`, because training reads everything under that.
         self.aside = self.root / "set-aside"
         with writing_to(self.root):
@@ -70,6 +74,22 @@ class Saves:
     def new_flight(self, kind: str) -> Path:
         return self.flights / f"{_now()}-{kind}.flight"
 
+    def friend_files(self) -> list[Path]:
+        """Oldest first."""
+        return sorted((path for path in self.friends.glob("*.pilot") if path.is_file()), key=_age)
+
+    def records(self) -> dict[str, float]:
+        """The best lap of each course, and the longest game of tag, in seconds."""
+        try:
+            return {name: float(seconds) for name, seconds in json.loads(self._records.read_bytes()).items()}
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError, TypeError, AttributeError):
+            raise Problem("damaged", f"Cannot read your best times. Mend or remove {self._records}.") from None
+
+    def keep_record(self, name: str, seconds: float) -> None:
+        write_whole(self._records, json.dumps(self.records() | {name: seconds}, indent=2).encode())
+
     def trails(self) -> list[Trail]:
         found = (_trail(path, path.stat().st_size) for path in self.flight_files())
         return [trail for trail in found if trail]
@@ -96,7 +116,7 @@ class Saves:
         files = self.flight_files()
         if not files:
             return "There is no flight to set aside."
-        self._move_aside(files[-1:])
+        self.move_aside(files[-1:])
         return f"Moved your last flight to {self.aside.name}, out of training."
 
     def clean_slate(self) -> str:
@@ -104,9 +124,9 @@ class Saves:
         folders = [folder for folder in (self.flights, self.model, self.flappy) if folder.exists()]
         if not folders:
             return "The slate is already clean."
-        return f"A clean slate. Your flights and pilots are kept in {self._move_aside(folders)}."
+        return f"A clean slate. Your flights and pilots are kept in {self.move_aside(folders)}."
 
-    def _move_aside(self, paths: list[Path]) -> Path:
+    def move_aside(self, paths: list[Path]) -> Path:
         now = _now()
         target = next(path for k in count(1) if not (path := self.aside / f"{now}-{k}").exists())
         with writing_to(target):

@@ -10,7 +10,7 @@ from scipy.spatial import ConvexHull
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.geometry import length, unit
 from mockingbird_ml.sandbox import island
-from mockingbird_ml.sandbox.bodies import Bodies, level_flight
+from mockingbird_ml.sandbox.bodies import Bodies
 
 SUN = unit(np.array([-0.45, 0.62, -0.64]))  # towards it
 
@@ -121,11 +121,12 @@ def ribbons(paths: Floats, eye: Floats, width: ArrayLike, colours: Floats) -> Tr
     return Triangles(strip(paths - across, paths + across), strip(colours, colours))
 
 
-def hoops(position: Floats, facing: Floats, colour: ArrayLike) -> Triangles:
-    sides = 14
-    rims = np.stack([_circle(sides, radius, (0, 0, z)) for radius, z in ((21, 0), (22.3, 0.8), (22.3, -0.8))], axis=1)
+@cache
+def hoop(radius: float) -> Solid:
+    sides = 18
+    rims = np.stack([_circle(sides, radius + out, (0, 0, z)) for out, z in ((0, 0), (1.7, 0.8), (1.7, -0.8))], axis=1)
     first, *others = (_hull(np.vstack([rims[k - 1], rims[k]])) for k in range(sides))
-    return sum(others, first).placed(position, level_flight(position, facing).axes, colour, shade=0.45)
+    return sum(others, first)
 
 
 def scenery() -> Triangles:

@@ -47,8 +47,8 @@ class TrainScreen(FlockScreen):
                 self._hear(event)
         if self.flock.model != self._model:
             # A new checkpoint shouldn't be judged by planes that the last one got lost.
-            self._model, self.flock.crashes = self.flock.model, 0
-            self.flock.recall(self._flown.query(self.air.planes.position)[0] > _LOST)
+            self._model, self.crashes = self.flock.model, 0
+            self.air.flying &= self._flown.query(self.air.planes.position)[0] <= _LOST
         if self._done and self._model == self._final_model and not self.own_flights:
             self.own_flights = OwnFlights(self.app.saves, self.app.hud.say)
 
@@ -71,7 +71,7 @@ class TrainScreen(FlockScreen):
                 y += 18
             y += 7
         hud.text(self._pilots_line(), x, y + 6, 14, bold=True)
-        hud.text(f"{self.flock.crashes} crashed", x + inner, y + 6, 14, SOFT, align=1)
+        hud.text(f"{self.crashes} crashed", x + inner, y + 6, 14, SOFT, align=1)
         leave = [("Enter", "fly with them"), ("Esc", "menu")] if self._done else [("Esc", "stop; progress is kept")]
         hud.keys([("Tab", "next pilot"), *leave])
 
