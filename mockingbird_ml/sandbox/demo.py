@@ -2,6 +2,7 @@
 
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ from mockingbird_ml.sandbox.picture import save_picture
 from mockingbird_ml.sandbox.player import Places
 from mockingbird_ml.sandbox.race import GATES, LAPS, ROUTE, Result, Track, ground_of, race
 from mockingbird_ml.sandbox.recorder import record
-from mockingbird_ml.sandbox.world import WORLDS, World
+from mockingbird_ml.sandbox.world import WORLDS
 
 PILOTS, RACERS = 32, 8
 
@@ -53,7 +54,8 @@ def run(game: str, folder: Path, seed: int) -> None:
         f"4. {RACERS} of them race {LAPS} laps of a course that they have never seen, given only its {GATES} gates.",
         flush=True,
     )
-    track = Track(World(race_course(seed + 2)) if game == "island" else world.elsewhere(seed + 1))
+    course = race_course(seed + 2) if game == "island" else world.vehicle.layout.course("race", seed + 1)
+    track = Track(replace(world, course=course))
     result = _race_pilots(track, model, seed)
     player = track.world.scripted_player(Places(np.zeros(1, dtype=bool), np.zeros(1)), np.random.default_rng(seed))
     print(f"\n{_table(result, race(track, 1, player))}\n")
@@ -65,8 +67,7 @@ def run(game: str, folder: Path, seed: int) -> None:
 
 
 def _race_pilots(track: Track, model: Path, seed: int) -> Result:
-    # The slowest start in front, so that there is passing to do.
-    orders = {"routes": [ROUTE] * RACERS, "pace": np.linspace(0.9, 1, RACERS).tolist(), "variety": 0.5}
+    orders = {"routes": [ROUTE] * RACERS, "variety": 0.7}
     with Service(model, "--seed", str(seed), radius=track.berth, room=track.room, **orders) as pilots:
         for message in (track.route, ground_of(track.world)):
             pilots.send(message)

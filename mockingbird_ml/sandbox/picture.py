@@ -100,6 +100,7 @@ def _draw_map(axes: Axes, world: World) -> None:
         low, high = np.minimum(low, -0.6 * reach), np.maximum(high, 0.65 * reach)
     else:
         edge = world.course.width * unit(world.lines.tangents[0, :, ::-2]) * (1, -1)
+        low, high = low - world.course.width / 2, high + world.course.width / 2
         sides = [np.vstack([side, side[:1]]) for side in (line + edge, line - edge)]
         axes.fill(*np.vstack([sides[0], sides[1][::-1]]).T, color="#3b4654", linewidth=0)
     middle, half = (low + high) / 2, 0.6 * max((high - low) / (1.274, 1)) * np.array([1.274, 1])

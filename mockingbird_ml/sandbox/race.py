@@ -48,7 +48,10 @@ class Track:
         """Racers this far short of these gates, each as far aside as in its slot of the grid."""
         places = Places(np.zeros(len(gates), dtype=bool), (gates + _START - metres / self.spacing) / GATES % 1)
         aside = self.room * _ABREAST[slots % len(_ABREAST)]
-        return self.world.spawn(places, np.random.default_rng(0), roughness=0, aside=aside)
+        racers = self.world.spawn(places, np.random.default_rng(0), roughness=0, aside=aside)
+        if self.world.vehicle.layout.rise:  # what can fly starts in the air
+            racers.position[:, 1] = self.world.lines.points[0, places.point(self.world.lines), 1]
+        return racers
 
 
 class Standings:

@@ -22,11 +22,20 @@ def test_the_demo_flies_pilots_from_one_lap_and_leaves_other_files_alone(tmp_pat
     pilots, player = map(int, re.search(r"Finished +(\d+)% +(\d+)%", done.stdout).groups())
     assert pilots >= 95
     assert player == 100
+    assert len(re.findall(r"\d\. Pilot \d +[\d.]+ s", done.stdout)) == 8, "all finish the race"
     assert theirs.read_bytes() == b"somebody else's"
     assert "scripted-001" not in done.stdout
     with Image.open(tmp_path / "mockingbird-demo" / "island-2" / "paths.png") as picture:
-        red, green, blue = np.asarray(picture.convert("RGB"), dtype=int).reshape(-1, 3).T
-    assert np.mean((red > 220) & (green < 130) & (blue < 90)) > 0.003, "the pilots' paths are drawn"
+        for half in np.hsplit(np.asarray(picture.convert("RGB"), dtype=int), 2):
+            red, green, blue = half.reshape(-1, 3).T
+            assert np.mean((red > 180) & (green < 130) & (blue < 90)) > 0.001, "the pilots' paths are drawn"
+
+
+def test_the_demo_races_karts_too(tmp_path):
+    done = run("demo", "kart", "--out", tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert len(re.findall(r"\d\. Pilot \d +[\d.]+ s", done.stdout)) >= 7
+    assert (tmp_path / "kart-1" / "paths.png").exists()
 
 
 def test_the_demo_names_a_folder_that_it_cannot_make(tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 import pyray as rl
 from PIL import ImageGrab
 
+from mockingbird_ml.games.geometry import length
 from mockingbird_ml.sandbox.player import Places
 from mockingbird_ml.sandbox.window.air import TRACK
 from mockingbird_ml.sandbox.window.app import App
@@ -47,7 +48,7 @@ def _perform(play, folder, *arguments):
 
 class Stage:
     def __init__(self, app):
-        self.app, self.player = app, None
+        self.app = app
 
     @property
     def screen(self):
@@ -82,12 +83,15 @@ class Stage:
     def script_the_player(self, **habits):
         """The scripted player takes the stick in a contest, and follows the line of its track, or of the usual lap."""
         world = (self.screen.track or TRACK).world.with_player(**habits)
-        places = Places(np.zeros(1, dtype=bool), np.zeros(1))
-        self.player = world.scripted_player(places, np.random.default_rng(0))
+        nearest = length(world.lines.points[0] - self.screen.air.planes.position[PLAYER]).argmin()
+        places = Places(np.zeros(1, dtype=bool), np.array([nearest / world.lines.count]))
+        player, screen = world.scripted_player(places, np.random.default_rng(0)), self.screen
 
-    def steer(self):
-        if self.player:
-            self.screen.stick.controls = self.player(self.screen.air.planes[np.array([PLAYER])])[0]
+        def step():
+            screen.stick.controls = player(screen.air.planes[np.array([PLAYER])])[0]
+            type(screen).step(screen)
+
+        screen.step = step
 
     def run(self, seconds, until=lambda: False):
         """Without drawing. Each tick waits for the pilots' reply to the last."""
@@ -96,7 +100,6 @@ class Stage:
             while flock.listen() or flock.asked is not None or not flock.ready:
                 assert time.monotonic() < deadline
                 time.sleep(0.0003)
-            self.steer()
             self.screen.step()
             if until():
                 return

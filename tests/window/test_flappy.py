@@ -9,7 +9,7 @@ pytestmark = pytest.mark.window
 
 
 def test_a_life_is_recorded_and_then_the_flock_learns(game, tmp_path):
-    game.press("4", then="Flappy Bird (ready)")
+    game.press("7", then="Flappy Bird (ready)")
     game.press("space", then="crashed")
     (life,) = read_recordings(tmp_path / "flappy" / "flights", print, FLAPPY)
     assert (life.ending, life.controls[0, 0], life.controls.sum()) == ("crash", 1, 1)

@@ -2,15 +2,13 @@
 
 import os
 import re
-import shutil
-import time
 
 import numpy as np
 import pytest
 
 from mockingbird_ml.arrays import runs
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.recordings import read_flight, read_recordings
+from mockingbird_ml.recordings import read_flight
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import World
 from tests.processes import run
@@ -41,7 +39,7 @@ def shows_the_island(picture):
 
 def test_modes_that_cannot_work_yet_stay_shut(game, tmp_path):
     game.wait_until(lambda: shows_the_island(game.screenshot()))
-    for key in "23":
+    for key in "23456":
         game.press(key)
     # The sentence that says what to do first appears on a white card.
     game.wait_until(lambda: np.mean(np.asarray(game.screenshot())[440:470, 440:520] == 255) > 0.5)
@@ -51,7 +49,7 @@ def test_modes_that_cannot_work_yet_stay_shut(game, tmp_path):
 
 
 def test_keys_and_mouse_fly_the_plane_and_each_flight_is_saved(game, tmp_path):
-    game.click(200, 165, then="Record a Flight (ready)")
+    game.click(200, 125, then="Record a Flight (ready)")
     with game.holding("w"):
         wait_for_controls(game, tmp_path, lambda controls: controls[THRUST] == 1)
         game.move_mouse(120, -60)
@@ -125,27 +123,6 @@ def test_a_lap_is_trained_on_then_flown_with_and_corrected(screen, tmp_path):
         assert len(flights(kept)) == 2
         assert (kept / "model" / checkpoints[-1].name).exists()
         assert game.quit() == (0, "")
-
-
-def test_the_pilots_own_flights_are_recorded_where_training_reads_them(screen, one_lap, lap_model, tmp_path):
-    shutil.copytree(one_lap, tmp_path / "flights")
-    shutil.copytree(lap_model, tmp_path / "model")
-    with Game(screen, "--data", tmp_path) as game:
-        game.press("3", then="Fly with AI (watching")
-        # A flight that is long enough is written when it ends, as it does when its plane is withdrawn.
-        game.wait_until(lambda: withdraw_and_relaunch(game) or flights(tmp_path, "pilots/*"))
-        game.press("Escape", then="Menu")
-        assert game.quit() == (0, "")
-    own = flights(tmp_path, "pilots/*")
-    assert 1 <= len(own) <= 4
-    assert all(one.ending and not one.human.any() and np.ptp(one.controls) for one in own)
-    assert len(read_recordings(tmp_path / "flights", pytest.fail)) == 1 + len(own)
-
-
-def withdraw_and_relaunch(game):
-    time.sleep(13)
-    for key in ["Down"] * 4 + ["Up"]:
-        game.xdotool("key", "--delay", 200, key)
 
 
 def obedience(game):

@@ -3,15 +3,18 @@
 import shutil
 from collections import deque
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from mockingbird_ml.games.geometry import length, unit
+from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import read_flight
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.window.air import WORLD, Air
 from mockingbird_ml.sandbox.window.cockpit import Stick, Tape
+from mockingbird_ml.sandbox.window.friends import add_friend, friends_of, share
 from mockingbird_ml.sandbox.window.own_flights import OwnFlights
 from mockingbird_ml.sandbox.window.saves import Saves
 from mockingbird_ml.store.checkpoints import newest_checkpoint, publish
@@ -58,6 +61,18 @@ def test_planes_collide_in_midair_where_that_is_on():
     assert two_planes_head_on(collisions=False) == ([0, 0], [True, True])
 
 
+def test_records_are_kept_and_a_damaged_file_of_them_is_named_and_left_alone(tmp_path):
+    saves = Saves(tmp_path)
+    saves.keep_record("course 1", 50.5)
+    saves.keep_record("tag", 20)
+    assert Saves(tmp_path).records() == {"course 1": 50.5, "tag": 20}
+    for damage in (b"", b"[1]", b'{"tag": null}', b"\xff"):
+        (tmp_path / "records.json").write_bytes(damage)
+        with pytest.raises(Problem, match=r"records\.json"):
+            saves.keep_record("tag", 30)
+        assert (tmp_path / "records.json").read_bytes() == damage
+
+
 def test_a_tape_keeps_every_frame_and_a_blip_leaves_no_file(tmp_path):
     for frames in (10, 130):
         tape = Tape(tmp_path / f"{frames}.flight")
@@ -91,6 +106,27 @@ def saves(one_lap, lap_model, tmp_path):
     shutil.copytree(one_lap, tmp_path / "flights")
     shutil.copytree(lap_model, tmp_path / "model")
     return Saves(tmp_path)
+
+
+def test_friends_are_kept_once_and_files_that_cannot_race_are_named(saves, tmp_path):
+    files = [share(saves, name) for name in ["Sam", "Sam", *"abcdefg", "x" * 50]]
+    assert len(set(files)) == len(files)
+    assert [add_friend(saves, path) for path in files][:2] == ["Sam joins your races."] * 2
+    stored = Path(__file__).parent.parent / "stored" / "v1"
+    for path, cause in {
+        stored / "table" / "000001.pilot": "another game",
+        stored / "recovery" / "000003.pilot": "train it again",
+        stored / "lap.flight": "not a pilot",
+        tmp_path: "not a pilot",
+    }.items():
+        assert cause in add_friend(saves, path)
+    assert len(saves.friend_files()) == 9
+
+    (saves.friends / "cut.pilot").write_bytes(files[0].read_bytes()[:99])
+    warnings = []
+    assert {friend.name for friend in friends_of(saves, warnings.append)} <= {"Sam", *"abcdefg", "x" * 16}
+    assert "cut.pilot" in warnings[0]
+    assert "newest 8 of your 9" in warnings[1]
 
 
 def let_pilots_fly(saves, seconds=11, crash_at=None, warn=pytest.fail):

@@ -40,7 +40,7 @@ class Contest(IslandScreen):
         self.flock.restart(slice(None))
 
     def orders(self) -> dict[str, Any]:
-        """For this tick's request."""
+        """For this tick's request. They include a `pace` for each row."""
         raise NotImplementedError
 
     def referee(self, wrecked: Bools) -> None:
@@ -76,8 +76,12 @@ class Contest(IslandScreen):
             return
         if self.phase == "countdown":
             self.phase = "flying"
-        self.flock.steer(PLAYER if self.phase == "flying" else None, self.stick.controls, **self.orders())
-        grounded, collided = self.air.step(self.flock.controls)
+        orders = self.orders()
+        self.flock.steer(PLAYER if self.phase == "flying" else None, self.stick.controls, **orders)
+        # Most people hold full thrust, which leaves their pilots none to add. So each gets the engine for its pace.
+        controls = self.flock.controls.copy()
+        controls[:PLAYER, 0] *= orders["pace"][:PLAYER] ** 2
+        grounded, collided = self.air.step(controls)
         self.referee(grounded | collided)
 
     def draw(self, seconds: float) -> None:

@@ -67,4 +67,4 @@ def _read(path: Path) -> Friend:
 
 def _stem(name: str) -> str:
     """No name can lead out of its folder, or hide the file."""
-    return re.sub(r"\W+", "_", name)
+    return re.sub(r"\W+", "_", name[:LONGEST_NAME])

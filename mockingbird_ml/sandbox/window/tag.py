@@ -1,5 +1,6 @@
 """Tag: more and more pilots chase the player, whose clock runs only low over the island."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from mockingbird_ml.sandbox.window.app import App
 from mockingbird_ml.sandbox.window.contest import PLAYER, Contest
 from mockingbird_ml.sandbox.window.hud import GOLD, GREEN, RED, WHITE, stopwatch
 
-TAGGED, CEILING = 8.0, 70.0  # metres from a chaser, and above the ground
+TAGGED, CEILING = 10.0, 70.0  # metres from a chaser, and above the ground
 _FIRST_CHASERS, _BETWEEN_CHASERS = 2, 7.0
+_QUICKENING = 0.003  # of their pace, each second
 _ARRIVING = 260.0  # metres from the player
 
 
@@ -31,17 +33,18 @@ class TagScreen(Contest):
     def line_up(self) -> None:
         super().line_up()
         self.score, self._ending = 0.0, ""
-        self.air.spawn(PLAYER)
-        self.air.planes.position[PLAYER, 1] -= 15
+        self.air.spawn(PLAYER, replace(self.air.start, position=self.air.start.position - (0, 20, 0)))
         for row in range(_FIRST_CHASERS):
             self._send_in(row, np.pi + 0.5 * row - 0.25, 0.5 * _ARRIVING)
 
     def orders(self) -> dict[str, Any]:
+        pace = np.full(PLAYER + 1, min(1 + self.seconds * _QUICKENING, 1.2))
         if self.phase == "results":
-            return {}
+            return {"pace": pace}
         planes = self.air.planes
         target = np.r_[planes.position[PLAYER], planes.velocity[PLAYER]]
-        return {"targets": np.tile(target, (PLAYER + 1, 1)), "pace": 1.15, "obstacles": None}
+        # With no radius they give way to nobody.
+        return {"pace": pace, "targets": np.tile(target, (PLAYER + 1, 1)), "radius": None, "obstacles": None}
 
     def referee(self, wrecked: Bools) -> None:
         if self.phase == "results":
@@ -73,7 +76,7 @@ class TagScreen(Contest):
             for offset in offsets[length(offsets) < _ARRIVING]:
                 x, _, z = offset @ self.app.scene.camera.axes
                 way, near = unit(np.array([x, -z])), 1 - length(offset) / _ARRIVING
-                spot = np.array([hud.width / 2, hud.height / 2 + 60]) + way * (190, 120)
+                spot = np.array([hud.width / 2, hud.height / 2 + 60]) + way * (230, 140)
                 hud.arrow(spot, way, 5 + 15 * near**2, RED)
 
     @property
