@@ -24,7 +24,7 @@ from tests.window.stage import staged
 
 IMAGES = Path(__file__).parent / "images"
 FULL_THRUST = 1.21  # as a pace
-FRAME, SECONDS, SIZE, LARGEST = 0.04, 7, (720, 405), 2_000_000
+FRAME, SECONDS, SIZE, LARGEST = 0.04, 5, (640, 360), 2_000_000
 
 
 def shoot(stage):
@@ -35,7 +35,7 @@ def shoot(stage):
     screens = [stage.picture()]
     stage.press(Key.KEY_ENTER)
     stage.script_the_player(pace=FULL_THRUST, wander=2)
-    stage.run(23)
+    stage.run(25)
     stage.picture()
     frames = []
     for _ in range(round(SECONDS / FRAME)):
@@ -74,7 +74,7 @@ def main():
 
     first, *rest = (frame.resize(SIZE, Image.LANCZOS) for frame in frames)
     animation = IMAGES / "race.webp"
-    first.save(animation, save_all=True, append_images=rest, duration=round(1000 * FRAME), loop=0, quality=45)
+    first.save(animation, save_all=True, append_images=rest, duration=round(1000 * FRAME), loop=0, quality=40)
     size = animation.stat().st_size
     print(f"{animation}: {size:,} bytes")
     if size >= LARGEST:

@@ -17,7 +17,7 @@ from mockingbird_ml.sandbox.window.hud import GOLD, GREEN, MARGIN, SOFT, WHITE, 
 
 RACERS = PLAYER + 1
 # The pace and the variety of the player's own pilots. Friends' pilots always race as at "Even".
-LEVELS = {"Easy": (0.9, 1.0), "Even": (0.99, 0.7), "Hard": (1.04, 0.3)}
+LEVELS = {"Easy": (0.88, 1.0), "Even": (0.97, 0.7), "Hard": (1.02, 0.3)}
 _BIRDS = "Wren Swift Lark Finch Kite Tern Robin Heron Egret Raven Pipit Crane Stork Ibis Dove"
 _RUN_UP = 55.0  # metres before its hoop, at least, that a plane is put back
 
