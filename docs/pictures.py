@@ -24,7 +24,7 @@ from tests.window.stage import staged
 
 IMAGES = Path(__file__).parent / "images"
 FULL_THRUST = 1.21  # as a pace
-FRAME, SECONDS, SIZE, LARGEST = 0.04, 5, (640, 360), 2_000_000
+FRAME, SECONDS, SIZE, LARGEST = 0.04, 4.4, (640, 360), 2_000_000
 
 
 def shoot(stage):

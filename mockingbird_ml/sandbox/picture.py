@@ -45,7 +45,8 @@ def _draw_lap(figure: SubFigure, world: World, comparison: Comparison, recorded:
     above, along = _panel(figure, world, title, key)
     _draw_paths(above, along, world, recorded, world.tick, colors="white", linewidths=5, alpha=0.92)
     _draw_paths(above, along, world, flown, paths.seconds / len(paths.aloft), colors=_PILOT, linewidths=0.9, alpha=0.6)
-    above.scatter(*paths.position[0, :, ::2].T, s=16, color=_PILOT, edgecolors="white", linewidths=0.6, zorder=4)
+    starts = paths.position[0]
+    above.scatter(starts[:, 0], starts[:, 2], s=16, color=_PILOT, edgecolors="white", linewidths=0.6, zorder=4)
     _draw_ends(above, flown, ~paths.aloft[-1])
 
 
@@ -61,7 +62,8 @@ def _draw_race(figure: SubFigure, race: Result) -> None:
     above.plot(*ends[0].T, color=_CRASH, linewidth=3, linestyle=(0, (1, 1)))
     moment = int(0.8 * track.world.lap_seconds / track.world.tick)
     for path, colour in zip(race.paths, _RACERS, strict=False):
-        above.scatter(*path[moment : moment + 1, ::2].T, s=42, color=colour, edgecolors="white", zorder=4)
+        x, _, z = path[moment : moment + 1].T
+        above.scatter(x, z, s=42, color=colour, edgecolors="white", zorder=4)
     _draw_ends(above, race.paths, ~finished)
 
 
@@ -131,5 +133,5 @@ def _draw_paths(above: Axes, along: Axes, world: World, paths: Sequence[Floats],
 
 
 def _draw_ends(axes: Axes, paths: Sequence[Floats], out: Bools) -> None:
-    ends = np.array([path[-1, ::2] for path in paths])[out]
-    axes.scatter(*ends.T, marker="X", s=90, color=_CRASH, edgecolors="white", zorder=5)
+    x, _, z = np.array([path[-1] for path in paths])[out].T
+    axes.scatter(x, z, marker="X", s=90, color=_CRASH, edgecolors="white", zorder=5)

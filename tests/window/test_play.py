@@ -2,17 +2,19 @@
 
 import os
 import re
+import shutil
+import time
 
 import numpy as np
 import pytest
+from pyray import KeyboardKey as Key
 
 from mockingbird_ml.arrays import runs
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import read_flight
-from mockingbird_ml.sandbox.recorder import record
-from mockingbird_ml.sandbox.world import World
 from tests.processes import run
 from tests.window.driver import Game
+from tests.window.stage import perform
 
 pytestmark = pytest.mark.window
 
@@ -74,19 +76,31 @@ def test_keys_and_mouse_fly_the_plane_and_each_flight_is_saved(game, tmp_path):
     assert game.quit() == (0, "")
 
 
-def test_a_lap_is_trained_on_then_flown_with_and_corrected(screen, tmp_path):
-    record(World(), tmp_path / "flights", seed=1)
-    with Game(screen, "--data", tmp_path) as game:
-        # Leaving and coming straight back must not meet the last trainer's lock.
-        game.press("2", then="Train AI (training")
-        game.wait_until(lambda: game.children == ["serve", "train"])
-        game.press("Escape", then="Menu")
-        game.press("2", then="Train AI")
-        game.wait_for("done, checkpoint")
-        game.wait_until(lambda: shows_the_island(game.screenshot()))
-        checkpoints = sorted((tmp_path / "model").glob("*.pilot"))
+def train_and_fly(stage):
+    # Leaving and coming straight back must not meet the last trainer's lock.
+    for key in (Key.KEY_TWO, Key.KEY_ESCAPE, Key.KEY_TWO):
+        stage.press(key)
+    while "done, checkpoint" not in stage.screen.title:
+        assert stage.screen.title.startswith("Train AI")
+        stage.app.frame(0.1)
+        time.sleep(0.5)  # drawing in software would take the trainer's cores
+    stage.run(6)
+    assert shows_the_island(stage.picture())
+    stage.press(Key.KEY_ENTER)
+    return stage.screen.title
 
-        game.press("Return", then="Fly with AI (watching, 16 pilots")
+
+def test_a_lap_is_trained_on_and_then_flown_with(one_lap, tmp_path):
+    shutil.copytree(one_lap, tmp_path / "flights")
+    assert perform(train_and_fly, tmp_path).startswith("Fly with AI")
+
+
+def test_pilots_are_flown_with_and_corrected(screen, one_lap, lap_model, tmp_path):
+    shutil.copytree(one_lap, tmp_path / "flights")
+    shutil.copytree(lap_model, tmp_path / "model")
+    checkpoints = sorted((tmp_path / "model").glob("*.pilot"))
+    with Game(screen, "--data", tmp_path) as game:
+        game.press("3", then="Fly with AI (watching, 16 pilots")
         game.wait_until(lambda: game.children == ["serve"])
         game.press("Up", then="20 pilots")
         for size in ("16 pilots", "12 pilots", "8 pilots", "4 pilots", "1 pilot,"):
