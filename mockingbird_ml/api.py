@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -145,13 +145,12 @@ class LoadedPilot:
                 "obedience": _checked(obedience),
                 "scale": asdict(scale) if isinstance(scale, Scale) else scale,
                 "mask": mask, "pace": pace, "variety": variety, "targets": targets, "distance": distance,
-                "radius": radius, "obstacles": obstacles, "room": room, "progress": progress or None,
-                **{key: np.asarray(list(value)).tolist() for key, value in lists.items() if value is not None},
+                "radius": radius, "obstacles": obstacles, "room": room, "progress": bool(progress) or None,
+                **{key: _as_list(value) for key, value in lists.items() if value is not None},
             }  # fmt: skip
             game, decision, laps = self._service.decide({k: v for k, v in request.items() if v is not None}, True)
-        columns: list[Any] = [
-            decision.actions, decision.sampled_controls(game), decision.mean_controls(game), decision.probabilities, laps
-        ]  # fmt: skip
+        held = decision.sampled_controls(game), decision.mean_controls(game)
+        columns: list[Any] = [decision.actions, *held, decision.probabilities, laps]
         actions, controls, means, chances, laps = (c[0] if table.ndim == 1 and c is not None else c for c in columns)
         return Actions(actions, controls, means, chances, decision.invalid, laps)
 
@@ -160,8 +159,9 @@ class LoadedPilot:
     ) -> list[int]:
         """As the `route` message. Returns the gates whose corners are too tight for the vehicle."""
         with np.errstate(all="ignore"):
-            request = {"type": "route", "route": route, "points": points, "closed": closed, "room": room}
-            return self._service.answer(request).get("tight", [])
+            number = np.asarray(route).tolist()
+            request = {"type": "route", "route": number, "points": points, "closed": bool(closed), "room": room}
+            return list(self._service.answer(request).get("tight", []))
 
     def set_ground(self, heights: ArrayLike, low: ArrayLike, high: ArrayLike) -> None:
         """As the `ground` message. `heights` is (nx, nz)."""
@@ -201,6 +201,11 @@ def _as_table(rows: ArrayLike, name: str = "obs") -> Floats:
         return np.asarray(rows, FLOAT32)
     except (TypeError, ValueError):
         raise bad_request(f"`{name}` must be rows of numbers, all of one length.") from None
+
+
+def _as_list(numbers: object) -> object:
+    """With Python's own numbers in it. The service names whatever is wrong."""
+    return np.asarray(list(numbers)).tolist() if isinstance(numbers, Iterable) else numbers
 
 
 def _checked(obedience: float | None) -> float | None:

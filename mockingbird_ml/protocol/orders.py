@@ -10,6 +10,13 @@ from mockingbird_ml.runtime.orders import Gates, Ground, Orders
 KEYS = frozenset(["routes", "pace", "variety", "targets", "distance", "radius", "obstacles", "room", "progress"])
 MOST_GATES, MOST_ROUTES, MOST_HEIGHTS = 10_000, 256, 1025**2
 MOST_RACERS, MOST_OBSTACLES = 2_048, 2_048
+MOST_ROUTE_HOURS = 24
+"""Of all the routes together, since an hour takes about 13 MB for each model."""
+
+
+def has_orders(request: Message) -> bool:
+    """Nil and false ask for nothing."""
+    return any(request.get(key) is not None and (key != "progress" or request[key] is not False) for key in KEYS)
 
 
 def read_gates(request: Message, serial: int) -> tuple[int, Gates]:
@@ -28,7 +35,7 @@ def read_gates(request: Message, serial: int) -> tuple[int, Gates]:
         later = int(repeated.argmax()) + 1 - closed
         raise bad_request(f"Points {(later - 1) % len(points)} and {later} of the route are the same. Leave one out.")
     room = None if request.get("room") is None else _each(request, "room", len(points), "point")
-    return number, Gates(points, closed, room, serial)
+    return number, Gates(points.copy(), closed, room if room is None else room.copy(), serial)
 
 
 def read_ground(request: Message) -> Ground:
@@ -43,7 +50,7 @@ def read_ground(request: Message) -> Ground:
     low, high = (_table(request, key, 2).ravel() for key in ("low", "high"))
     if not (low.shape == high.shape == (2,) and (low < high).all()):
         raise bad_request("`low` and `high` must each be an x and a z, and `low` must be less in both.")
-    return Ground(heights, low, high)
+    return Ground(heights.copy(), low.copy(), high.copy())
 
 
 def read_orders(request: Message, rows: int, gates: dict[int, Gates], ground: Ground | None) -> Orders:
@@ -58,7 +65,7 @@ def read_orders(request: Message, rows: int, gates: dict[int, Gates], ground: Gr
     targets = None if request.get("targets") is None else _table(request, "targets", 6, finite=False)
     if targets is not None and len(targets) != rows:
         raise bad_request(f"`targets` has {len(targets):,} rows for {rows:,} of `obs`. Send one for each.")
-    if request.get("progress") not in (None, True, False):
+    if not isinstance(request.get("progress"), bool | None):
         raise bad_request("`progress` must be true or false.")
 
     radius, obstacles = each("radius"), np.zeros((0, 7), FLOAT32)

@@ -68,11 +68,9 @@ class Flock:
         assert isinstance(self.pilot.policy, Follower)
         memory = self.memories.rows
         laps, at = memory[:, slots.LAPS].copy(), memory[:, slots.WAYPOINT].astype(int) - 1
-        for serial, lines in [
-            (0, self.pilot.policy.lines),
-            *((g.serial, r.lines) for g, (_, r) in self._routes.items()),
-        ]:
-            rows = ((memory[:, slots.ROUTE] == serial) & (at >= 0)).nonzero()[0]
+        known = {0: self.pilot.policy.lines} | {gates.serial: route.lines for gates, (_, route) in self._routes.items()}
+        for serial in known.keys() & memory[:, slots.ROUTE].tolist():
+            lines, rows = known[serial], ((memory[:, slots.ROUTE] == serial) & (at >= 0)).nonzero()[0]
             laps[rows] += memory[rows, slots.SHARE] * lines.laps_between(at[rows], lines.following[at[rows]])
         return laps
 

@@ -17,7 +17,7 @@ from mockingbird_ml.runtime.orders import Gates
 from mockingbird_ml.runtime.speeds import SAMPLE_SECONDS, bends, speed_profile
 from mockingbird_ml.runtime.traffic import right_of
 
-LONGEST_SECONDS = 3 * 3600
+LONGEST_SECONDS = 10 * 3600
 """Of cruising, along one route."""
 SWEEPS = 16
 """Of Jacobi's method for the spline's tangents. Each at least halves the error."""
@@ -62,15 +62,16 @@ class Spline:
             self.tangents = (3 * mean - near) / 2
 
     def at(self, knots: Floats) -> Floats:
-        piece = (np.searchsorted(self.knots, knots, "right") - 1).clip(0, len(self.chords) - 1)
+        """`knots` must rise."""
+        counts = np.diff(np.r_[0, np.searchsorted(knots, self.knots[1:-1]), len(knots)])  # in each piece
         start, end, chords = self.tangents[:-1], self.tangents[1:], self.chords[:, None]
         slope = np.diff(self.points, axis=0) / chords
-        powers = (start + end - 2 * slope) / chords**2, (3 * slope - 2 * start - end) / chords, start, self.points
-        gone, value = (knots - self.knots[piece])[:, None], powers[0].take(piece, axis=0)
+        powers = (start + end - 2 * slope) / chords**2, (3 * slope - 2 * start - end) / chords, start, self.points[:-1]
+        gone, value = knots - self.knots[:-1].repeat(counts), powers[0].T.repeat(counts, axis=1)
         for power in powers[1:]:
             value *= gone
-            value += power.take(piece, axis=0)
-        return value
+            value += power.T.repeat(counts, axis=1)
+        return value.T
 
 
 def route_through(gates: Gates, follower: Follower, unit_length: float) -> Route:

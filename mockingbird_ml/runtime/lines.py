@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -43,16 +44,17 @@ def pulls(velocity: Floats, following: Ints) -> Floats:
     at, ahead = np.arange(len(velocity)), []
     for step in range(PULL_SPANS[-1] + 1):
         if step in PULL_SPANS:
-            ahead.append(velocity[at])
-        at = following[at]
-    return np.hstack(list(np.diff(ahead, axis=0) / (STEP * np.diff(PULL_SPANS))[:, None, None]))
+            ahead.append(velocity.take(at, axis=0))
+        at = following.take(at)
+    seconds = (STEP * np.diff(PULL_SPANS)).tolist()
+    return np.hstack([(end - start) / span for (start, end), span in zip(pairwise(ahead), seconds, strict=True)])
 
 
 def marks_of(references: Floats, slopes: Floats, timed: Ints | Bools) -> Floats:
     """(waypoints, 7): each one's place, what turns an offset from it into steps, and whether it is timed."""
     stride = slopes[:, PLACE]
     per_step = stride * ((1 - timed) / np.maximum(np.vecdot(stride, stride), 1e-30))[:, None]
-    return np.column_stack([references[:, PLACE], per_step, timed])
+    return np.hstack([references[:, PLACE], per_step, timed[:, None]], dtype=references.dtype)
 
 
 def reached(successors: Ints) -> Ints:
@@ -110,7 +112,8 @@ class Lines:
         return at, share, laps
 
     def laps_between(self, start: Ints, end: Ints) -> Floats:
-        return (self.phase[end] - self.phase[start] + 0.5) % 1 - 0.5
+        turn = self.phase.take(end) - self.phase.take(start)
+        return turn - np.floor(turn + 0.5)
 
     def between(self, at: Ints, share: Floats) -> Floats:
         """(n, columns): the references a share of the way on from these waypoints."""
@@ -150,12 +153,14 @@ class Lines:
 
     @cached_property
     def slopes(self) -> Floats:
-        return self.references[self.following] - self.references
+        slopes = self.references.take(self.following, axis=0)
+        slopes -= self.references
+        return slopes
 
     @cached_property
     def marks(self) -> Floats:
         """By waypoint plus 1. Row 0 is out of all reach."""
-        return np.vstack([[1e15, *[0] * 6], marks_of(self.references, self.slopes, self.timed)]).astype(FLOAT32)
+        return np.vstack([[1e15, *[0] * 6], marks_of(self.references, self.slopes, self.timed)], dtype=FLOAT32)
 
     @cached_property
     def ahead(self) -> Ints:

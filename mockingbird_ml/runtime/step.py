@@ -96,7 +96,7 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
 
     if orders.ground and envelope.climbing and len(rows := (references[:, KNOWN.start] < 0.5).nonzero()[0]):
         # One that is led home has no line under it, so it looks where it is going.
-        homing = ~references[rows, PLACE].any(1)
+        homing = ~references[rows, PLACE][:, ::2].any(1)
         straight = _straight_on(follower, obs[rows], references[rows], GROUND_SECONDS)[0]
         ahead = np.where(homing[:, None, None], straight, path(rows, GROUND_SECONDS)[0])
         lowest = np.where(homing, np.inf, (ahead[..., 1] - _ground(orders, ahead)).min(1))

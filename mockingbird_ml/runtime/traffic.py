@@ -15,6 +15,8 @@ from mockingbird_ml.runtime.envelope import SLOWEST_PACE, Envelope
 from mockingbird_ml.runtime.orders import AT, GOING, INTENT, RADIUS, WANTS
 
 PLAN_SECONDS = 0.1
+BLOCK = 96
+"""Drivers that plan at once: few enough to stay in the CPU's cache."""
 NEIGHBOURS, OBSTACLES = 8, 3
 LANES = np.r_[np.linspace(-1, 1, 9), 0.6j + np.linspace(-0.8, 0.8, 3), 1j].astype(np.complex64)
 LEVEL_LANES = 9
@@ -53,6 +55,9 @@ class Drivers(NamedTuple):
     lane: Floats  # as last planned, or NaN
     inside: float  # 1 if the course turns mostly right, and -1 if left
 
+    def part(self, rows: slice) -> "Drivers":
+        return Drivers._make([*(column[rows] for column in self[:-1]), self.inside])
+
 
 def right_of(velocity: Floats) -> Floats:
     """(..., 3): level, and of length 1."""
@@ -62,6 +67,10 @@ def right_of(velocity: Floats) -> Floats:
 
 def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: int) -> tuple[Floats, Floats, Floats]:
     """Each one's lane, its share of the pace that it wants, and its way to that lane."""
+    if len(drivers.seats) > BLOCK:
+        blocks = (drivers.part(slice(start, start + BLOCK)) for start in range(0, len(drivers.seats), BLOCK))
+        lanes, shares, ways = zip(*(plan_lanes(envelope, block, traffic, vehicles) for block in blocks), strict=True)
+        return np.concatenate(lanes), np.concatenate(shares), np.concatenate(ways)
     view, count = View(envelope, drivers, traffic, vehicles), len(drivers.seats)
     home, wanted, company = view.sort_the_pack()
     room, last = drivers.room[:, None], np.where(np.isnan(drivers.lane), view.across[:, 0], drivers.lane)
@@ -123,15 +132,17 @@ class View:
         own = paces[..., None] * time + (own_pace - paces)[..., None] * lag * (1 - np.exp(-time / lag))
         theirs = (self.gap / self.speed)[..., None] + their_pace[..., None] * time
         # A gap in time is a shorter one in the slow corner ahead.
-        gaps = (theirs[:, None] - own[:, :, None]) * self.slowest_speed[..., None, None]
-        nearest = np.maximum(np.minimum(gaps[..., :-1], gaps[..., 1:]), -np.maximum(gaps[..., :-1], gaps[..., 1:]))
+        theirs, own = (way * self.slowest_speed[..., None] for way in (theirs, own))
+        start, end = (_between(own[..., ends], theirs[..., ends]) for ends in (slice(-1), slice(1, None)))
+        nearest = np.maximum(np.minimum(start, end), -np.maximum(start, end))
         clear = self.width + HEADWAY * self.speed * (1 + 2 * (1 - their_pace).clip(0, 1))
         stopping = 0.8 * self.width + (their_pace - own_pace).clip(0) * self.speed
         worry = np.where(self.racers[:, 1:] & (self.gap < -stopping), BEHIND, 1) * self.counts
-        level = _overlap(np.maximum(nearest, 0), self.touching, clear) * worry[:, None, :, None].astype(FLOAT32) * WORRY
+        level = _overlap(np.maximum(nearest, 0), self.touching, clear) * (_each_spell(worry.astype(FLOAT32)) * WORRY)
         # What stands still must be passed sooner or later, so slowing down puts its cost off but saves none of it.
-        put_off = np.maximum(level[:, :1].sum(3) - level.sum(3), 0)
-        level[..., -1] += put_off * (paces > 0)[..., None] * (np.abs(their_pace[:, None]) < STANDING)
+        if (standing := np.abs(their_pace[:, None]) < STANDING).any():
+            total = level.sum(3)
+            level[..., -1] += np.maximum(total[:, :1] - total, 0) * (paces > 0)[..., None] * standing
         return level
 
     def beside(self, lanes: Floats) -> Floats:
@@ -145,15 +156,25 @@ class View:
         drift = self.drift[..., None]
         tracks = np.where(crosses[..., None], drift * (middles * sidestep), intent * gone + drift * carried)
         tracks = (tracks + self.across[..., None]).astype(np.complex64)
-        apart = (tracks[:, :1] + lanes[..., None] * gone)[:, :, None] - tracks[:, None, 1:]
+        apart = _between(tracks[:, :1] + lanes[..., None] * gone, tracks[:, 1:])
         return _overlap(np.abs(apart), self.touching, self.width)
+
+
+def _between(own: Floats, theirs: Floats) -> Floats:
+    """(n, choices, spells), (n, neighbours, spells) -> (n, choices, neighbours, spells): theirs less its own."""
+    return np.ascontiguousarray(theirs)[:, None] - own[:, :, None].repeat(theirs.shape[1], axis=2)
 
 
 def _overlap(apart: Floats, touching: Floats, clear: Floats) -> Floats:
     """From 0 when clear, slowly at first, to nearly 1 when touching. It goes on rising, so further is always better."""
-    touching, clear = touching[:, None, :, None], clear[:, None, :, None]
+    band, clear = _each_spell(clear - touching), _each_spell(clear)
     within = np.maximum(clear - apart, 0)
-    return 0.8 * np.minimum(within / (clear - touching), 1) ** 2 + 0.3 * (within / clear) ** 2
+    return 0.8 * np.minimum(within / band, 1) ** 2 + 0.3 * (within / clear) ** 2
+
+
+def _each_spell(values: Floats) -> Floats:
+    """(n, neighbours) -> (n, 1, neighbours, spells). NumPy is slow to broadcast along a short last axis."""
+    return values[:, None, :, None].repeat(len(WORRY), axis=3)
 
 
 def _frenet(envelope: Envelope, drivers: Drivers, seen: Floats) -> tuple[Floats, ...]:
@@ -181,7 +202,8 @@ def _neighbours(drivers: Drivers, traffic: Floats, vehicles: int) -> Ints:
         places = traffic[things, AT] - points[0]
         if len(places) <= count:
             return np.broadcast_to(np.arange(len(traffic))[things], (len(points), len(places)))
-        far = np.vecdot(places, places) - 2 * (points - points[0]) @ places.T
+        far = (2 * (points[0] - points)) @ places.T
+        far += np.vecdot(places, places)
         return np.argpartition(far, count, axis=1)[:, :count] + things.start
 
     own = traffic[drivers.seats]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Floats, Ints
+from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Floats, Ints, finite_rows
 from mockingbird_ml.games import flight
 from mockingbird_ml.games.flight import Scale
 from mockingbird_ml.runtime import memory as slots
@@ -16,6 +16,8 @@ from mockingbird_ml.runtime.orders import AT, GOING, INTENT, RADIUS, WANTS, Orde
 
 Entry = tuple[Flock, Ints]
 """A flock, and its rows of the request."""
+OUT_OF_THE_WAY = np.repeat([LARGEST_VALUE, 0], [3, WANTS - 2])
+"""The traffic's row for a vehicle whose own is not finite."""
 
 
 def unit_of(flock: Flock, scale: Scale | None) -> float:
@@ -37,16 +39,13 @@ def race(
         for (flock, rows), own, memory in zip(entries, seen, memories, strict=True):
             assert isinstance(flock.pilot.policy, Follower)
             unit = unit_of(flock, scale)
-            traffic[rows, AT], traffic[rows, GOING] = (
-                own[:, flight.POSITION] * unit,
-                flock.pilot.policy.velocity(own) * unit,
-            )
+            traffic[rows, AT] = own[:, flight.POSITION] * unit
+            traffic[rows, GOING] = flock.pilot.policy.velocity(own) * unit
             traffic[rows, INTENT] = memory[:, slots.INTENT]
             pace = 1 if orders.pace is None else orders.pace[rows]
             traffic[rows, WANTS] = pace * flock.pilot.policy.envelope.cruise * unit
-        traffic[~(np.abs(traffic) < LARGEST_VALUE).all(1)] = np.repeat(
-            [LARGEST_VALUE, 0], [3, WANTS - 2]
-        )  # out of the way
+        if not np.abs(traffic).max(initial=0) < LARGEST_VALUE:
+            traffic[~finite_rows(traffic)] = OUT_OF_THE_WAY
         orders = replace(orders, traffic=traffic, seats=np.arange(len(obs)), vehicles=len(obs))
 
     parts = []
@@ -59,9 +58,8 @@ def race(
 
 
 def progress(entries: list[Entry]) -> Floats:
-    return np.concatenate([flock.progress() for flock, _ in entries])[
-        np.argsort(np.concatenate([rows for _, rows in entries]))
-    ]
+    order = np.argsort(np.concatenate([rows for _, rows in entries]))
+    return np.concatenate([flock.progress() for flock, _ in entries])[order]
 
 
 def _joined(parts: list[Decision], rows: list[Ints]) -> Decision:

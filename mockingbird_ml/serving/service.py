@@ -16,10 +16,20 @@ from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol import PROTOCOL
 from mockingbird_ml.protocol.fields import bad_request, read_mask, read_obs, read_scale, read_whole_numbers
 from mockingbird_ml.protocol.frames import LARGEST_ID, LARGEST_MESSAGE, Message
-from mockingbird_ml.protocol.orders import KEYS, MOST_ROUTES, read_gates, read_ground, read_orders, read_row_numbers
+from mockingbird_ml.protocol.orders import (
+    KEYS,
+    MOST_ROUTE_HOURS,
+    MOST_ROUTES,
+    has_orders,
+    read_gates,
+    read_ground,
+    read_orders,
+    read_row_numbers,
+)
 from mockingbird_ml.protocol.stdio import Pipe, Remarks
 from mockingbird_ml.runtime.flock import Decision, Flock
 from mockingbird_ml.runtime.follower import Follower
+from mockingbird_ml.runtime.lines import STEP
 from mockingbird_ml.runtime.orders import Gates, Ground
 from mockingbird_ml.serving.field import Entry, progress, race, unit_of
 from mockingbird_ml.serving.watcher import Watcher
@@ -56,13 +66,12 @@ class Service:
         self._sources, self._obedience, self._rng = sources, obedience, rng
         self._flocks: dict[int, Flock] = {}
         self._numbers: dict[int, int] = {}  # of their checkpoints
-        self._games = {
-            model: s.checkpoint.pilot.game for model, s in enumerate(sources) if s.checkpoint
-        }  # the first served
+        self._first_games = {model: s.checkpoint.pilot.game for model, s in enumerate(sources) if s.checkpoint}
         self._gates: dict[int, Gates] = {}
+        self._hours: dict[int, float] = {}  # that each route takes
         self._ground: Ground | None = None
         self._serials = itertools.count(1)
-        self._ordered = False  # then vehicles may be on lines that only a step with orders knows
+        self._left_own_routes = False  # then vehicles may be on lines that only a step with orders knows
 
     def answer(self, request: Message) -> Message:
         match request.get("type"):
@@ -73,13 +82,15 @@ class Service:
             case "ground":
                 ground = read_ground(request)
                 self._followers()
-                self._ground, self._ordered = ground, True
+                self._ground = ground
                 return {"type": "ground"}
         raise bad_request('`serve` answers only messages whose `type` is "act", "route" or "ground".')
 
     def decide(self, request: Message, with_probabilities: bool = False) -> tuple[Game, Decision, Floats | None]:
         """And each row's progress, if it was asked for."""
-        plain = not self._ordered and "models" not in request and KEYS.isdisjoint(request)
+        given = not KEYS.isdisjoint(request) and has_orders(request)
+        ordered = given or self._ground is not None or self._left_own_routes
+        plain = not ordered and len(self._sources) == 1 and "models" not in request
         first = self._flock(0 if plain else self._first_model(request))
         game, mask = first.pilot.game, request.get("mask")
         obs = read_obs(request, len(game.features))
@@ -90,36 +101,19 @@ class Service:
         allowed = None if mask is None else read_mask(mask, game, len(obs))
         with_probabilities = with_probabilities or asked or controls == "mean"
         if plain:
-            memory = first.memories.recall(planes, reset)
-            return (
-                game,
-                first.decide(first.in_scale(obs, scale), memory, obedience, allowed, None, with_probabilities),
-                None,
-            )
+            obs, memory = first.in_scale(obs, scale), first.memories.recall(planes, reset)
+            return game, first.decide(obs, memory, obedience, allowed, None, with_probabilities), None
 
-        entries, orders = self._entries(request, len(obs), game), None
-        given = any(
-            request.get(key) not in (None, False) if key == "progress" else request.get(key) is not None for key in KEYS
-        )
-        if given or self._ordered:
-            orders = read_orders(request, len(obs), self._gates, self._ground)
-            for flock, _ in entries if given else ():
-                _require_follower(flock)
-            self._ordered = True
+        entries = self._entries(request, len(obs), game)
+        for flock, _ in entries if given else ():
+            _require_follower(flock)
+        orders = read_orders(request, len(obs), self._gates, self._ground) if ordered else None
+        self._left_own_routes |= orders is not None and orders.routes is not None
         for flock in self._flocks.values() if reset else ():
             flock.memories.recall(flock.memories.planes, reset)
+        options = {"obedience": obedience, "allowed": allowed, "with_probabilities": with_probabilities}
         # A game has one scale, whichever the others' pilots were recorded in.
-        scale = scale or self._usual_scale()
-        decision = race(
-            entries,
-            obs,
-            planes,
-            orders,
-            scale,
-            obedience=obedience,
-            allowed=allowed,
-            with_probabilities=with_probabilities,
-        )
+        decision = race(entries, obs, planes, orders, scale or self._usual_scale(), **options)
         return game, decision, progress(entries) if request.get("progress") else None
 
     def _act(self, request: Message) -> Message:
@@ -152,10 +146,15 @@ class Service:
         if len(self._gates.keys() | {number}) > MOST_ROUTES:
             raise bad_request(f"There are already {MOST_ROUTES} routes. Give this one the number of one that is over.")
         scale = read_scale(request) or self._usual_scale()
-        tight = sorted(
-            {gate for flock in self._followers() for gate in flock.route(gates, unit_of(flock, scale)).tight}
-        )
-        self._gates[number] = gates
+        routes = [flock.route(gates, unit_of(flock, scale)) for flock in self._followers()]
+        tight = sorted({gate for route in routes for gate in route.tight})
+        hours = self._hours | {number: max((len(route.lines.phase) for route in routes), default=0) * STEP / 3600}
+        if sum(hours.values()) > MOST_ROUTE_HOURS:
+            raise bad_request(
+                f"The routes would take over {MOST_ROUTE_HOURS} hours in all. Give this one the number of a long one "
+                "that is over."
+            )
+        self._gates[number], self._hours = gates, hours
         reply: Message = {"type": "route", "route": number}
         if tight:
             where = f"gate{'s' * (len(tight) > 1)} {', '.join(map(str, tight[:8]))}{' and more' * (len(tight) > 8)}"
@@ -168,7 +167,7 @@ class Service:
         if (checkpoint := source.checkpoint) is None:
             raise no_model(source.folder, source.problems)
         if last is None or last.pilot is not checkpoint.pilot:
-            _refuse_other_names(checkpoint, self._games.setdefault(model, checkpoint.pilot.game))
+            _refuse_other_names(checkpoint, self._first_games.setdefault(model, checkpoint.pilot.game))
             self._flocks[model], self._numbers[model] = Flock(checkpoint.pilot, self._rng), checkpoint.number
             if last:
                 self._flocks[model].take_over(last)

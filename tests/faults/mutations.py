@@ -51,7 +51,7 @@ class Caps(NamedTuple):
 
 def mutations(stock, folder, size, seed):
     assert stock.trained and stock.network  # made here, beyond the caps' reach
-    shares = {acts: 3, steps: 1, logs: 3, checkpoints: 4}
+    shares = {acts: 3, orders: 2, steps: 1, logs: 3, checkpoints: 4}
     return _in_a_child(shares, Caps(512 * 2**20, 2), stock, folder, size, seed)
 
 
@@ -106,6 +106,25 @@ def acts(stock, folder, rng):
     scaled = full | {"scale": {"distance": 60.0, "speed": 8.0, "spin": 4.0}, "obedience": [1, None, 2.5]}
     seeds = [plain, full, scaled, plain | {"obs": stock.planes[:2].tolist(), "controls": "sampled"}]
     return lambda: _converse(service.answer, game, rng.choice(seeds), rng)
+
+
+def orders(stock, folder, rng):
+    """A route or a ground that is taken must be safe to fly by, so each is followed by a sound request."""
+    service, game = _service(stock.trained)
+    gates = np.float32([[0, 80, 0], [0, 90, 400], [400, 80, 400]])
+    route = {"type": "route", "route": 1, "points": gates.tobytes(), "closed": True, "room": [4.0, 9.0, 30.0]}
+    ground = {"type": "ground", "heights": gates.tobytes(), "shape": [3, 3], "low": [-500.0, -500], "high": [500, 500]}
+    targets = np.float32([[0, 90, 0, 30, 0, 0], [np.nan] * 6, [np.nan] * 6]).tobytes()
+    race = {"type": "act", "obs": stock.planes[:3].tobytes(), "controls": "mean", "routes": [0, 1, 0], "radius": 4.0}
+    race |= {"pace": [0.9, 1.0, 1.1], "variety": 0.5, "targets": targets, "distance": 40.0, "room": 12.0, "reset": [1]}
+    race |= {"obstacles": [[0.0, 80, 9, 0, 0, 30, 4]], "progress": True, "models": [0, 0, 0]}
+    service.answer(route)
+
+    def answer(request):
+        reply = service.answer(request)
+        return reply if reply["type"] == "actions" else service.answer(race)
+
+    return lambda: _converse(answer, game, rng.choice([route, route | {"closed": False}, ground, race, race]), rng)
 
 
 def steps(stock, folder, rng):
@@ -214,7 +233,8 @@ def _converse(answer, game, seed, rng):
 def _check_reply(reply, game):
     assert len(pack(reply)) <= 4 + LARGEST_MESSAGE
     assert all(0 <= action < game.action_count for action in reply["actions"])
-    assert np.isfinite(np.frombuffer(reply.get("controls", b"") + reply.get("probabilities", b""), "<f4")).all()
+    numbers = b"".join(reply.get(key, b"") for key in ("controls", "probabilities", "progress"))
+    assert np.isfinite(np.frombuffer(numbers, "<f4")).all()
 
 
 def _entries(data):
