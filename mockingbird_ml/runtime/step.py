@@ -25,7 +25,6 @@ PATH_POINTS, GROUND_SECONDS = 9, 1.0
 """Points of the way ahead that a vehicle looks at; and the seconds between them when it looks at the ground."""
 URGE, TRIMMED = 3.0, 0.1
 """How much larger a shortfall in speed is shown, and the pace above 1 at which the trim has faded out."""
-"""The multiple of its shortfall in speed that is added for one that is to beat the player."""
 USUAL_ROOM, HOVER_SPREAD = 3.0, 9.0
 """In the vehicle's radii: how far it may stray to keep clear, and how far from the spot it may hover."""
 SETTING_OFF = 1.0

@@ -61,8 +61,8 @@ def test_the_reply_names_a_corner_that_is_too_tight_and_pilots_come_back_to_the_
     start = on_the_line(PLANE, [0])
     ahead, right = start.axes[0, :, 2], start.axes[0, :, 0]
     legs = [*[50 * ahead] * 5, *[50 * right] * 30]
-    gates = start.position + [0, 200, 0] + np.cumsum(legs, axis=0)
     start.position[:, 1] += 200
+    gates = start.position + np.cumsum(legs, axis=0)
     with Served(plane_model) as service:
         reply = service.ask(type="route", route=1, points=gates)
         run = drive(PLANE, service, start, 42, routes=[1])
