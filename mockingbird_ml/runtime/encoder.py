@@ -20,7 +20,7 @@ WIDEST = 4.0
 
 def axes_of(obs: Floats) -> Floats:
     """(n, features) -> (n, 3, 3), whose columns are each vehicle's right, up and forward."""
-    return obs.take(AXES, axis=1)
+    return np.asarray(obs.take(AXES, axis=1))
 
 
 def sense(references: Floats, obs: Floats) -> Floats:

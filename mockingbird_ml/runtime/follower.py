@@ -69,7 +69,7 @@ class Follower:
     @cached_property
     def steered(self) -> Bools:
         """The controls that the network works."""
-        return self.network.weights[-1].any(0)
+        return np.asarray(self.network.weights[-1].any(0))
 
     @cached_property
     def needs_clock(self) -> bool:

@@ -41,7 +41,8 @@ POSE = np.r_[flight.POSITION, flight.FORWARD, flight.UP, flight.SPEED]
 
 def pulls(velocity: Floats, following: Ints) -> Floats:
     """(waypoints, 3), (waypoints,) -> (waypoints, 9)"""
-    at, ahead = np.arange(len(velocity)), []
+    at: Ints = np.arange(len(velocity))
+    ahead = []
     for step in range(PULL_SPANS[-1] + 1):
         if step in PULL_SPANS:
             ahead.append(velocity.take(at, axis=0))

@@ -95,7 +95,7 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
 
     if orders.ground and envelope.climbing and len(rows := (references[:, KNOWN.start] < 0.5).nonzero()[0]):
         # One that is led home has no line under it, so it looks where it is going.
-        homing = ~references[rows, PLACE][:, ::2].any(1)
+        homing = length(references[rows, PLACE] * LEVEL) == 0
         straight = _straight_on(follower, obs[rows], references[rows], GROUND_SECONDS)[0]
         ahead = np.where(homing[:, None, None], straight, path(rows, GROUND_SECONDS)[0])
         lowest = np.where(homing, np.inf, (ahead[..., 1] - _ground(orders, ahead)).min(1))
@@ -112,6 +112,8 @@ def _park(follower: Follower, lines: Lines, obs: Floats, memory: Floats, throws:
     obs[parked, flight.POSITION] = lines.references[-1, PLACE]
     references = follower.place(lines, obs, memory, throws)
     references[parked, : PULLS.stop] = 0
+    back = np.minimum(0.7 * ASTRAY * follower.envelope.margin / length(past[parked]), 1)  # but never so far as astray
+    references[parked, PLACE] = -past[parked] * back[:, None]
     return references
 
 

@@ -69,8 +69,9 @@ def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: 
     """Each one's lane, its share of the pace that it wants, and its way to that lane."""
     if len(drivers.seats) > BLOCK:
         blocks = (drivers.part(slice(start, start + BLOCK)) for start in range(0, len(drivers.seats), BLOCK))
-        lanes, shares, ways = zip(*(plan_lanes(envelope, block, traffic, vehicles) for block in blocks), strict=True)
-        return np.concatenate(lanes), np.concatenate(shares), np.concatenate(ways)
+        plans = [plan_lanes(envelope, block, traffic, vehicles) for block in blocks]
+        lane, share, way = map(np.concatenate, zip(*plans, strict=True))
+        return lane, share, way
     view, count = View(envelope, drivers, traffic, vehicles), len(drivers.seats)
     home, wanted, company = view.sort_the_pack()
     room, last = drivers.room[:, None], np.where(np.isnan(drivers.lane), view.across[:, 0], drivers.lane)

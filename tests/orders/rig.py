@@ -48,7 +48,7 @@ class Served(Child):
         reply = self.ask(type="act", obs=obs, controls="sampled", **orders)
         assert reply["type"] == "actions", reply
         controls, progress = (np.frombuffer(reply.get(key, b""), "<f4") for key in ("controls", "progress"))
-        return SimpleNamespace(controls=controls.reshape(len(obs), -1), progress=progress, model=reply["model"])
+        return SimpleNamespace(controls=controls.reshape(len(obs), -1), progress=progress)
 
 
 class Run(NamedTuple):

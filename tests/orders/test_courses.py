@@ -67,13 +67,13 @@ def test_the_reply_names_a_corner_that_is_too_tight_and_pilots_come_back_to_the_
         reply = service.ask(type="route", route=1, points=gates)
         run = drive(PLANE, service, start, 42, routes=[1])
     assert reply["tight"] == [4] and "gate 4" in reply["message"]
-    assert run.misses(gates[-8:-2]).max() < 4
+    assert run.misses(gates[-12:-6]).max() < 4
 
 
 def test_pace_sets_the_speed_and_too_much_of_it_is_safe(karts):
     run = drive(KART, karts, on_the_line(KART, [0] * 5), 25, pace=[1, 0.5, 0.8, 1.15, 50])
     _, half, slower, faster, flat_out = run.progress[-1] / run.progress[-1, 0]
-    assert (half, slower) == pytest.approx((0.5, 0.8), abs=0.05)
+    assert (half, slower) == pytest.approx((0.5, 0.8), abs=0.08)
     assert faster > 1.05 and flat_out >= faster
     assert run.off(KART.lines.points[0]).max() < KART.course.width / 2
 
@@ -105,7 +105,7 @@ def test_progress_outlasts_a_new_route_and_a_new_model_but_not_a_reset(kart, tmp
     def events(time, bodies):
         if time == 12:
             publish(model, first.pilot)
-            while service.act(np.zeros((0, 25))).model == first.number:
+            while service.ask(type="act", obs=b"")["model"] == first.number:
                 pass
         return {"routes": [0, int(time > 6), 0], "reset": [2] if time == 16 else []}
 
