@@ -25,11 +25,8 @@ def axes_of(obs: Floats) -> Floats:
 
 def sense(references: Floats, obs: Floats) -> Floats:
     """(n, SENSES). Each reference's PLACE must be the offset from its vehicle."""
-    local = references[:, VECTORS].reshape(-1, VECTORS.stop // 3, 3) @ axes_of(obs)
-    parts = (
-        local.reshape(-1, VECTORS.stop),
-        references[:, MANNER],
-        obs.take(OWN, axis=1),
-        np.ones((len(obs), 1), FLOAT32),
-    )
-    return np.concatenate(parts, axis=1)
+    references, obs = references.T.copy(), obs.T.copy()  # so that NumPy's loops run along the vehicles
+    vectors, count = references[VECTORS], obs.shape[1]
+    local = np.einsum("vin,ijn->vjn", vectors.reshape(VECTORS.stop // 3, 3, count), obs.take(AXES, axis=0))
+    parts = local.reshape(vectors.shape), references[MANNER], obs.take(OWN, axis=0), np.ones((1, count), FLOAT32)
+    return np.concatenate(parts).T

@@ -97,7 +97,7 @@ class Follower:
         return references
 
     def encode(self, references: Floats, obs: Floats) -> Floats:
-        return sense(references, obs).dot(self.encoder)
+        return self.encoder.T.dot(sense(references, obs).T).T
 
     def suspects(self, inputs: Floats) -> Ints:
         """The rows that may be astray."""
