@@ -10,6 +10,7 @@ from mockingbird_ml.dynamics.agreement import Agreement
 from mockingbird_ml.dynamics.motion import SHORTEST_STRETCH, Motion, Stretch, Unfit, exemplary
 from mockingbird_ml.dynamics.states import States
 from mockingbird_ml.games.geometry import length
+from mockingbird_ml.recordings import Recording
 from mockingbird_ml.routes.style import margin_of
 from mockingbird_ml.runtime.lines import STEP
 
@@ -91,7 +92,16 @@ def _struck(stretches: list[Stretch], motion: Motion, margin: float) -> list[Str
     struck: dict[Stretch, None] = {}
     for crash in crashes:
         place, when = crash.states.position[-1], age[crash.recording]
-        since = (stretch for stretch in motion.stretches[when + 1 :])
-        if not any(gap(stretch, place, spare=20) < CRASH_GAP / 2 for stretch in since):
-            struck |= {s: None for s in stretches if age[s.recording] < when and gap(s, place) < CRASH_GAP}
+        older = {stretch: gap(stretch, place) for stretch in stretches if age[stretch.recording] < when}
+        since = (s for s in motion.stretches if age[s.recording] > when or _flew_together(s.recording, crash.recording))
+        on_the_line = min(older.values(), default=np.inf) < CRASH_GAP / 2
+        if on_the_line and not any(gap(stretch, place, spare=20) < CRASH_GAP / 2 for stretch in since):
+            struck |= {stretch: None for stretch, margins in older.items() if margins < CRASH_GAP}
     return list(struck)
+
+
+def _flew_together(other: Recording, crashed: Recording) -> bool:
+    """Pilots are recorded several at a time. If the others got through, the crash was a collision and no hill."""
+    if other is crashed or other.human.any() or other.recorded is None or crashed.recorded is None:
+        return False
+    return abs(other.recorded - crashed.recorded) < other.seconds
