@@ -87,7 +87,7 @@ def test_a_pass_on_which_planes_now_crash_is_dropped_unless_it_is_the_only_one()
     found = problem(*old, crash, over_the_hill)
     assert (routes(found), found.choice.crashed_on, found.choice.blocked) == ({"lap-3"}, ["lap-1", "lap-2"], False)
     assert problem(*old, crash).choice.blocked
-    beside = replace(by_pilots(lap(seed=2)), recorded=crash.recorded)
+    beside = replace(by_pilots(lap()), recorded=crash.recorded)
     assert not problem(*old, beside, crash).choice.blocked
     # A crash that later flights came safely through was no hill.
     assert routes(problem(*old, crash, lap(seed=3))) == {"lap-1", "lap-2", "lap-3"}
