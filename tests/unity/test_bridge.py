@@ -13,7 +13,6 @@ import pytest
 from mockingbird_ml.games.files import load_game
 from mockingbird_ml.games.flight import is_vehicle
 from mockingbird_ml.recordings.flight_log import read_flight
-from tests.processes import PATIENCE
 from tests.unity import toolchain
 
 pytestmark = pytest.mark.unity
@@ -27,25 +26,6 @@ CORE_TESTS = [name for name in CSHARP_TESTS if name.startswith(toolchain.CORE_TE
 OTHER_RUNTIMES = os.environ.get("MOCKINGBIRD_RUNTIMES", "aot dotnet").split()
 
 
-@pytest.fixture
-def csharp(runner, program, tmp_path):
-    def run(method, runner=runner, runtime="mono"):
-        small_nursery = {"MONO_GC_PARAMS": "nursery-size=64k"} if "Allocate" in method else {}
-        done = subprocess.run(
-            toolchain.command(runner, method, program, runtime),
-            cwd=tmp_path,
-            env=toolchain.ENVIRONMENT | small_nursery,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=2 * PATIENCE,
-        )
-        print(done.stdout, done.stderr)
-        assert done.returncode == 0
-        return done.stdout
-
-    return run
-
-
 def flights(folder):
     return [read_flight(path) for path in sorted(folder.rglob("*.flight"))]
 
@@ -57,8 +37,8 @@ def test_csharp(csharp, method):
 
 @pytest.mark.parametrize("method", CORE_TESTS)
 @pytest.mark.parametrize("runtime", OTHER_RUNTIMES)
-def test_the_core_on_other_runtimes(request, csharp, runtime, method):
-    csharp(method, request.getfixturevalue("aot_runner" if runtime == "aot" else "runner"), runtime)
+def test_the_core_on_other_runtimes(csharp, runtime, method):
+    csharp(method, runtime=runtime)
 
 
 @pytest.mark.parametrize("runtime", ["mono", "aot"])
@@ -92,7 +72,7 @@ def test_a_unity_6_game_reads_the_input_system_and_under_il2cpp_trains_without_p
     csharp("SampleTests.KeysChooseTheModeAndFlyWhereverTheSchoolWasPut", runner)
 
 
-def test_a_web_game_records_without_threads_and_tells_the_player_that_it_cannot_train(csharp, tmp_path):
+def test_a_web_game_records_without_threads_and_flies_an_asset_but_cannot_train(csharp, tmp_path):
     runner = toolchain.build(tmp_path, ["UNITY_5_3_OR_NEWER", "UNITY_WEBGL", "ENABLE_IL2CPP"])
     assert csharp("ComponentTests.RecordTrainAndFlyOnTheWeb", runner).splitlines() == [
         "This device cannot train AI pilots. Your flights are still recorded.",

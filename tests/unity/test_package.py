@@ -28,7 +28,7 @@ def test_the_package_has_the_programs_version_no_dependencies_and_no_binaries():
 
 def test_the_guide_says_what_to_do_about_every_error_code_that_a_game_can_meet():
     codes = set()
-    for source in PACKAGE.glob("[CR]*/*.cs"):
+    for source in PACKAGE.glob("[CR]*/**/*.cs"):
         codes.update(re.findall(r'new Problem\("(\w+)"', source.read_text("utf-8")))
     for spec in ("commands.md", "practice.md"):
         table = (ROOT / "specs" / spec).read_text("utf-8").split("| Code |")[1].split("\n\n")[0]

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.processes import ROOT
+from tests.processes import PATIENCE, ROOT
 
 PACKAGE = ROOT / "unity_bridge"
 HERE = Path(__file__).parent
@@ -24,7 +24,7 @@ MONO = [
         *("Mono.Security", "System.Configuration", "System.Security", "System.Xml"),  # which System loads
     )
 ]
-CORE_TESTS = ("FlockTests", "GoldenTests", "OrderTests", "ProcessTests", "RecordingTests")
+CORE_TESTS = ("FlockTests", "GoldenTests", "InGameTests", "OrderTests", "ProcessTests", "RecordingTests")
 """The tests that need no engine."""
 
 
@@ -54,7 +54,7 @@ def build(folder, defines=()):
         references += [] if definition.get("noEngineReferences") else ["UnityEngine"]
         references += ["UnityEditor"] if definition.get("includePlatforms") == ["Editor"] else []
         symbols = [*defines, *(module["define"] for module in definition.get("versionDefines", []))]
-        compile_assembly(folder / f"{definition['name']}.dll", (PACKAGE / part).glob("*.cs"), references, symbols)
+        compile_assembly(folder / f"{definition['name']}.dll", (PACKAGE / part).rglob("*.cs"), references, symbols)
     in_game = ["UnityEngine", "Mockingbird.Core", "Mockingbird"]
     compile_assembly(folder / "Assembly-CSharp.dll", PACKAGE.glob("Samples~/*/*.cs"), in_game, defines)
     tests = folder / "Mockingbird.Tests.exe"
@@ -68,8 +68,8 @@ def compile_ahead(folder):
     """The core and its tests as machine code, for Mono to run with its JIT off. Returns the tests' executable."""
     # Not against netstandard.dll, which would load every library that it forwards to.
     core, tests = folder / "Mockingbird.Core.dll", folder / "Mockingbird.Tests.exe"
-    compile_assembly(core, PACKAGE.glob("Core/*.cs"), framework=MONO)
-    sources = [HERE / f"csharp/{name}.cs" for name in ("Runner", *CORE_TESTS)]
+    compile_assembly(core, PACKAGE.glob("Core/**/*.cs"), framework=MONO)
+    sources = [HERE / f"csharp/{name}.cs" for name in ("Runner", "Airfield", "Referee", "Traces", *CORE_TESTS)]
     compile_assembly(tests, sources, [core.stem], framework=MONO)
     libraries = [shutil.copy(library, folder) for library in MONO]
     compiler = ["env", f"MONO_PATH={folder}", "mono", "--aot=full", core, tests, *libraries]
@@ -90,3 +90,17 @@ def command(runner, method, program, runtime="mono"):
     }[runtime]
     python = f"Z:{WINE}/python.exe" if "wine" in host else sys.executable
     return [*host, runner, method, ROOT, python, *program]
+
+
+def run(runner, method, program, folder, runtime="mono", **variables):
+    """What a C# method prints. It must not throw."""
+    done = subprocess.run(
+        command(runner, method, program, runtime),
+        cwd=folder,
+        env=ENVIRONMENT | variables,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=2 * PATIENCE,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout

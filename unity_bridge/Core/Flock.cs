@@ -1,12 +1,13 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Numerics;
 
 namespace Mockingbird.Core
 {
     /// <summary>
-    /// Asks about all planes in one question a tick: fill each seat's features and orders, Send, and Collect before the
-    /// next physics step. Use it from the game's thread only. No call waits.
+    /// Asks about all planes in one question a tick: fill each seat's features and orders, Send, and Collect. Inside
+    /// the game the answer is there at once; `serve` needs until the next tick. Use it from the game's thread only.
     /// </summary>
     public sealed class Flock : IDisposable
     {
@@ -56,6 +57,15 @@ namespace Mockingbird.Core
 
         internal IAnswerSource Source { get; }
 
+        /// <summary>Flies inside the game, and launches nothing. It takes up each new checkpoint in a folder.</summary>
+        /// <param name="models">Model folders or .pilot files, which Orders.Model counts through.</param>
+        public Flock(Game game, params string[] models) : this(game, null, models) { }
+
+        /// <summary>The same, but hands a model that only the program can fly to `serve`.</summary>
+        /// <param name="findProgram">It is called only then.</param>
+        public Flock(Game game, Func<Launcher> findProgram, params string[] models)
+            : this(new InGame(game, findProgram, models), game) { }
+
         /// <summary>Flies with `serve`, which it launches and keeps running.</summary>
         /// <param name="otherModels">Model folders or .pilot files, for seats whose Orders.Model is above 0.</param>
         public Flock(Launcher launcher, Game game, string modelFolder, params string[] otherModels)
@@ -66,6 +76,23 @@ namespace Mockingbird.Core
             (Source, Game, neutral) = (source, game, game.Controls.Select(control => control.Neutral).ToArray());
             source.Failed += problem => Failed?.Invoke(problem);
             source.TooTight += (route, gates, message) => TooTight?.Invoke(route, gates, message);
+        }
+
+        /// <summary>Adds the bytes of a .pilot file, and gives the number for Orders.Model. Throws a Problem.</summary>
+        /// <param name="name">What problems call it.</param>
+        public int AddModel(byte[] file, string name)
+        {
+            Game.Require(Source is InGame, $"`serve` cannot be given {name}, which is no file. Fly it inside the game.");
+            return ((InGame)Source).Add(file, name);
+        }
+
+        /// <summary>The routes that a model has learned, as the two ends of each step. Empty with `serve`.</summary>
+        public Vector3[] LearnedLine(int model = 0)
+        {
+            if (Source is not InGame inGame || inGame.LinesOf(model, out float unit) is not { } lines)
+                return Array.Empty<Vector3>();
+            return Runtime.Maths.Make(2 * lines.Following.Length,
+                end => lines.Part(end % 2 == 0 ? end / 2 : lines.Following[end / 2], Runtime.Lines.PLACE) * unit);
         }
 
         public Seat Join()
@@ -131,6 +158,11 @@ namespace Mockingbird.Core
                 ref Round.Row row = ref answer.Rows[index];
                 Seat seat = seats[row.Number];
                 if (seat == null || seat.Life != row.Life) continue;
+                if (row.Action < 0)
+                {
+                    neutral.CopyTo(seat.Controls, 0);
+                    continue;
+                }
                 Array.Copy(answer.Numbers, index * width, seat.Controls, 0, width);
                 if (!(seat.Smooth && answer.WantsMeans)) Game.Decode(row.Action, seat.Controls);
                 if (answer.WantsProgress) seat.Advance(row.Progress, answer.Restarts);

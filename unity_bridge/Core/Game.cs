@@ -150,18 +150,29 @@ namespace Mockingbird.Core
             IEnumerable<float> branches = Controls.Where(c => !c.IsAnalogue).Select(c => (float)c.values.Length);
             if (ready["features"].Number != Features.Count || !branches.SequenceEqual(ready["branches"].Numbers()))
                 return false;
-            if (ready["game"].IsNil) return true;
-            var (features, controls) = (new List<string>(), new List<Control>());
-            foreach (Value feature in ready["game"]["features"]) features.Add(feature["name"].Text);
-            foreach (Value control in ready["game"]["controls"])
+            return ready["game"].IsNil || SameAs(From(ready["game"]));
+        }
+
+        /// <summary>From the map that messages and checkpoints share. Features keep only their names.</summary>
+        internal static Game From(Value game)
+        {
+            Require(game["features"].Count <= MostFeatures && game["controls"].Count <= MostControls, "It is too large.");
+            var (features, controls) = (new List<Feature>(), new List<Control>());
+            foreach (Value feature in game["features"]) features.Add(new Feature(feature["name"].Text));
+            foreach (Value control in game["controls"])
             {
                 string name = control["name"].Text;
+                Require(control["values"].Count <= MostActions, "It is too large.");
                 controls.Add(control["values"].Count > 0
                     ? new Control(name, control["values"].Numbers())
                     : Control.Analogue(name, (float)control["low"].Number, (float)control["high"].Number));
             }
-            return features.SequenceEqual(Features.Select(f => f.name)) && Same(controls, Controls);
+            return new Game(game["name"].Text, features, controls);
         }
+
+        /// <summary>Whether it has the same features and controls, in the same order.</summary>
+        internal bool SameAs(Game other) =>
+            other.Features.Select(f => f.name).SequenceEqual(Features.Select(f => f.name)) && Same(other.Controls, Controls);
 
         static bool AreFlightControls(IReadOnlyList<Control> controls) => Same(controls, FlightControls);
 

@@ -2,6 +2,8 @@ using System;
 using System.Linq;
 using System.Numerics;
 using System.Runtime.InteropServices;
+using System.Threading;
+using static Mockingbird.Core.Runtime.Maths;
 
 namespace Mockingbird.Core
 {
@@ -58,6 +60,13 @@ namespace Mockingbird.Core
     /// <summary>Gates to pass through, in order. It never changes: to move a gate, make another.</summary>
     public sealed class Route
     {
+        const int MostGates = 10_000;
+
+        static int made;
+
+        /// <summary>Above 0, and small enough for a vehicle's memory to hold exactly.</summary>
+        internal readonly int Serial = (Interlocked.Increment(ref made) & 0x7fffff) + 1;
+
         internal readonly Vector3[] Points;
 
         /// <summary>For each gate, how far from it a vehicle may go to keep clear. Empty for the flock's own.</summary>
@@ -70,14 +79,15 @@ namespace Mockingbird.Core
             (Points, Closed, Room) = (points.ToArray(), closed, room?.ToArray() ?? Array.Empty<float>());
             // Checked now, since a route that the service refuses would stop the whole flock.
             Game.Require(points.Length >= (closed ? 3 : 2), "Give a route 2 gates or more, and a closed one 3.");
+            Game.Require(points.Length <= MostGates, $"Give a route at most {MostGates} gates.");
             for (int gate = 0; gate < points.Length; gate++)
             {
-                Game.Require(float.IsFinite(points[gate].Length()), $"Gate {gate} is not at a finite position.");
+                Game.Require(IsFinite(points[gate]), $"Gate {gate} is not at a finite position.");
                 int next = (gate + 1) % points.Length;
                 Game.Require(points[gate] != points[next] || (next == 0 && !closed),
                     $"Gates {gate} and {next} are at the same place. Move or remove one.");
             }
-            Game.Require(Room.Length == 0 || (Room.Length == points.Length && Room.All(each => each >= 0)),
+            Game.Require(Room.Length == 0 || (Room.Length == points.Length && Room.All(each => each is >= 0 and <= LARGEST_VALUE)),
                 "Give a route no room, or a number of 0 or more for each gate.");
         }
 
@@ -92,6 +102,8 @@ namespace Mockingbird.Core
     /// <summary>A height map, which pilots keep above when they leave the player's routes. It never changes.</summary>
     public sealed class Ground
     {
+        const int MostHeights = 1025 * 1025;
+
         /// <summary>By x and then by z, with z fastest.</summary>
         internal readonly float[] Heights;
 
@@ -103,10 +115,22 @@ namespace Mockingbird.Core
         public Ground(float[,] heights, Vector2 low, Vector2 high)
         {
             (CountX, CountZ, Low, High) = (heights.GetLength(0), heights.GetLength(1), low, high);
+            Game.Require(heights.Length <= MostHeights, "Give the ground at most 1025 by 1025 heights.");
             Heights = new float[heights.Length];
             Buffer.BlockCopy(heights, 0, Heights, 0, sizeof(float) * Heights.Length);
             Game.Require(CountX >= 2 && CountZ >= 2 && Heights.All(float.IsFinite) && low.X < high.X && low.Y < high.Y,
                 "Give the ground at least 2 by 2 finite heights, and a low corner that is below its high one.");
+        }
+
+        /// <summary>Beyond its edges, the ground goes on as it is there.</summary>
+        internal float Under(float x, float z)
+        {
+            float across = Clip((x - Low.X) / (High.X - Low.X), 0, 1) * (CountX - 1);
+            float along = Clip((z - Low.Y) / (High.Y - Low.Y), 0, 1) * (CountZ - 1);
+            int row = Math.Min((int)across, CountX - 2), column = Math.Min((int)along, CountZ - 2);
+            float Between(int at) => Heights[at] + (Heights[at + 1] - Heights[at]) * (along - column);
+            float near = Between(row * CountZ + column), far = Between((row + 1) * CountZ + column);
+            return near + (far - near) * (across - row);
         }
 
         internal Packer Pack(Packer packer) => packer.Message("ground", 4).Text("heights").Floats(Heights)

@@ -22,6 +22,10 @@ namespace Mockingbird.Core
 
         internal static Problem From(Value error) => new Problem(error["code"].Text, error["message"].Text);
 
+        internal static Problem OtherGame(string model) =>
+            new Problem("wrong_game", "These pilots were trained for another game. Record and train again.",
+                $"The model in {model} has other features or controls than this course, or another order.");
+
         /// <summary>Turns a failure to write into a Problem.</summary>
         public static void WritingTo(string place, Action write)
         {

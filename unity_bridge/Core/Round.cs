@@ -18,7 +18,7 @@ namespace Mockingbird.Core
             public int RouteNumber;
 
             // In an answer.
-            public int Action;
+            public int Action; // -1 for a row that could not be flown
             public float Progress;
         }
 

@@ -149,19 +149,15 @@ namespace Mockingbird.Core
         {
             if (!reply["type"].Is("error")) return false;
             // The program holds to its first model's names. A new launch describes the model that has come since.
-            if (reply["code"].Is("wrong_game")) throw OtherGame;
+            if (reply["code"].Is("wrong_game")) throw Problem.OtherGame(models[0]);
             if (misfit) WrongGame();
             else if (trouble == null || !reply["code"].Is(trouble)) Trouble(Problem.From(reply));
             return true;
         }
 
-        Problem OtherGame =>
-            new Problem("wrong_game", "These pilots were trained for another game. Record and train again.",
-                $"The model in {models[0]} has other features or controls than this course, or another order.");
-
         void WrongGame()
         {
-            if (trouble != "wrong_game") Trouble(OtherGame);
+            if (trouble != "wrong_game") Trouble(Problem.OtherGame(models[0]));
         }
 
         void Trouble(Problem problem)

@@ -85,6 +85,19 @@ namespace Mockingbird.Core
             }
         }
 
+        public Value Nth(int index)
+        {
+            foreach (Value item in this)
+            {
+                if (index-- == 0) return item;
+            }
+            throw Malformed();
+        }
+
+        /// <summary>The msgpack value inside an extension of this type.</summary>
+        public Value Extension(int type) =>
+            kind == Kind.Extension && rest[0] == type ? new Value(Payload(kind).Slice(1)) : throw Malformed();
+
         /// <summary>Whether this is that ASCII word.</summary>
         public bool Is(string word)
         {

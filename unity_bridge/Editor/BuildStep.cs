@@ -24,7 +24,7 @@ namespace Mockingbird.Editor
         public void OnPreprocessBuild(BuildReport report) => Step(report, platform =>
         {
             if (Choose(platform) != null) return;
-            Debug.LogWarning("Mockingbird: no program is chosen, so this build can record, but cannot train or fly. " +
+            Debug.LogWarning("Mockingbird: no program is chosen, so this build can record and fly, but cannot train. " +
                              "Choose one in Project Settings > Mockingbird, or turn off shipping there.", null);
         });
 
@@ -46,7 +46,7 @@ namespace Mockingbird.Editor
             if (platform != Platform.MacOS) return;
             Debug.Log("Mockingbird: sign the app again before you share it, since it has gained files.");
             if (Directory.GetFiles(Path.Combine(player, "Contents", "MacOS")).All(IsForAppleSiliconAlone)) return;
-            Debug.LogWarning("Mockingbird: this app also runs on Intel Macs, where the program cannot. Players " +
+            Debug.LogWarning("Mockingbird: this app also runs on Intel Macs, which cannot train. Players " +
                              "there are told so. To leave them out, build for Apple silicon alone.", null);
         });
 

@@ -28,6 +28,9 @@ namespace Mockingbird
         [Tooltip("Whose pilot flies: 0 for the Pilot Service's source, 1 for the first of its Other Pilots...")]
         public int model;
 
+        [Tooltip("A .pilot file from Assets, to fly in place of that.")]
+        public PilotAsset asset;
+
         [Tooltip("Gates to fly through. If empty, the player's own route.")]
         public PilotRoute route;
 
@@ -108,7 +111,8 @@ namespace Mockingbird
                 LeaveSeat();
                 (flock, agent) = (serving, served.AgentBeside(this));
             }
-            if (agent == null || !VehicleAgent.CanObserve(agent) || !HasModel(service))
+            int chosen = asset != null ? service.ModelOf(asset) : HasModel(service) ? model : -1;
+            if (agent == null || !VehicleAgent.CanObserve(agent) || chosen < 0)
             {
                 LeaveSeat();
                 return;
@@ -117,7 +121,7 @@ namespace Mockingbird
             (seat.Obedience, seat.Smooth) = (obedience, controls == ControlStyle.Smooth);
             seat.Orders = new Orders
             {
-                Model = model, Pace = pace, Variety = variety, Distance = distance,
+                Model = chosen, Pace = pace, Variety = variety, Distance = distance,
                 Route = route == null ? null : route.On(served),
                 Target = target == null ? (Target?)null : Locate(MotionTracker.Of(target).State, served),
                 Radius = service.keepClear ? MotionTracker.Of(this).Radius(radius) : 0,

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using Mockingbird.Core;
@@ -9,7 +10,7 @@ namespace Mockingbird
 {
     public enum PilotSource { Trained, Practised, Shipped }
 
-    /// <summary>While enabled, flies every Pilot on its course, with one request a physics tick.</summary>
+    /// <summary>While enabled, flies every Pilot on its course, once a physics tick.</summary>
     [AddComponentMenu("Mockingbird/Pilot Service"), DisallowMultipleComponent, RequireComponent(typeof(Course))]
     [DefaultExecutionOrder(Order.Service)]
     public sealed class PilotService : MonoBehaviour
@@ -24,6 +25,9 @@ namespace Mockingbird
         [Tooltip("More people's pilots, for a Pilot's Model to choose: model folders or .pilot files, " +
                  "inside StreamingAssets or by their full paths.")]
         public string[] otherPilots = Array.Empty<string>();
+
+        [Tooltip("Off: pilots fly inside the game, on any platform. On: the program flies them, on a desktop.")]
+        public bool useProgram;
 
         [Tooltip("Pilots keep clear of each other and of each Pilot Obstacle, and pass the slower ones.")]
         public bool keepClear;
@@ -47,11 +51,13 @@ namespace Mockingbird
 
         Course course;
         CourseFolder folder;
-        (PilotSource, string) serving;
+        (PilotSource, string, bool) serving;
         string[] others = Array.Empty<string>();
         Flock flock;
         PilotFlights flights;
         float tick;
+        readonly Dictionary<PilotAsset, int> assets = new Dictionary<PilotAsset, int>();
+        System.Numerics.Vector3[] learnedLine;
 
         /// <summary>The model that gave the last answer; null before the first.</summary>
         public int? Model => (int?)flock?.Model;
@@ -60,6 +66,33 @@ namespace Mockingbird
         public int TicksBehind => flock == null ? 0 : (int)(flock.Asked - flock.Answered);
 
         public Problem LastProblem { get; private set; }
+
+        /// <summary>Its number among the flock's models; -1, after one report, if it cannot be flown.</summary>
+        internal int ModelOf(PilotAsset asset)
+        {
+            if (assets.TryGetValue(asset, out int model)) return model;
+            try
+            {
+                learnedLine = null;
+                return assets[asset] = flock.AddModel(asset.File, asset.name);
+            }
+            catch (Problem problem)
+            {
+                assets[asset] = -1;
+                Bridge.Report(LastProblem = problem, onError, this);
+                return -1;
+            }
+        }
+
+        void OnDrawGizmos()
+        {
+            if (flock == null) return;
+            learnedLine ??= Enumerable.Range(0, 1 + others.Length).Concat(assets.Values.Where(model => model >= 0))
+                .SelectMany(flock.LearnedLine).ToArray();
+            Vector3 End(int at) => course.centre + new Vector3(learnedLine[at].X, learnedLine[at].Y, learnedLine[at].Z);
+            Gizmos.color = new Color(1, 1, 0);
+            for (int at = 0; at < learnedLine.Length; at += 2) Gizmos.DrawLine(End(at), End(at + 1));
+        }
 
         void OnEnable()
         {
@@ -78,7 +111,7 @@ namespace Mockingbird
 
         void FixedUpdate()
         {
-            if (folder != course.Folder || serving != (source, shippedFolder) || OthersChanged()) Serve();
+            if (folder != course.Folder || serving != (source, shippedFolder, useProgram) || OthersChanged()) Serve();
             flock?.Collect();
             // A log has one tick, and slow motion may change it every frame.
             PilotFlights recording = recordPilots && tick == Time.fixedDeltaTime ? flights : null;
@@ -109,27 +142,33 @@ namespace Mockingbird
         {
             foreach (Pilot pilot in Pilot.Enabled) pilot.Leave(flock);
             flock?.Stop();
-            (flock, folder, flights) = (null, null, null);
+            (flock, folder, flights, learnedLine) = (null, null, null, null);
+            assets.Clear();
         }
 
         void Serve()
         {
             StopServing();
-            (folder, serving, others) = (course.Folder, (source, shippedFolder), otherPilots.ToArray());
+            (folder, serving, others) = (course.Folder, (source, shippedFolder, useProgram), otherPilots.ToArray());
             if (folder == null) return;
             if (source == PilotSource.Trained && folder.Game.IsVehicle) flights = new PilotFlights(folder);
-            flock = new Flock(Bridge.FindProgram(), folder.Game, source switch
+            string model = source switch
             {
                 PilotSource.Trained => folder.Model,
                 PilotSource.Practised => folder.Practised,
                 _ => Shipped(shippedFolder),
-            }, others.Select(Shipped).ToArray());
+            };
+            string[] more = others.Select(Shipped).ToArray();
+            flock = useProgram
+                ? new Flock(Bridge.FindProgram(), folder.Game, model, more)
+                : new Flock(folder.Game, Bridge.FindProgram, more.Prepend(model).ToArray());
             flock.TooTight += (route, gates, message) =>
             {
                 foreach (Pilot pilot in Pilot.Enabled.Where(pilot => pilot.route != null))
                     pilot.route.Warn(route, gates, message);
             };
-            flock.ModelChanged += model => onModel.Invoke((int)model);
+            flock.ModelChanged += _ => learnedLine = null;
+            flock.ModelChanged += number => onModel.Invoke((int)number);
             flock.Failed += problem => Bridge.Report(LastProblem = problem, onError, this);
         }
 

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Linq;
 using System.Numerics;
 using System.Threading;
@@ -71,14 +72,15 @@ namespace Mockingbird.Tests
     {
         sealed class Squadron
         {
-            public readonly Flock Flock = new Flock(Real, Course.Game, Course.Model);
+            public readonly Flock Flock;
             public readonly List<(Monoplane plane, Seat seat)> Planes = new List<(Monoplane, Seat)>();
             public readonly List<Problem> Problems;
             public bool TickLate;
             public float Furthest;
 
-            public Squadron()
+            public Squadron(bool served)
             {
+                Flock = served ? new Flock(Real, Course.Game, Course.Model) : new Flock(Course.Game, Course.Model);
                 var random = new Random(1);
                 float Within(float metres) => metres * (2 * (float)random.NextDouble() - 1);
                 for (int number = 0; number < 32; number++)
@@ -139,12 +141,28 @@ namespace Mockingbird.Tests
             return training;
         }
 
-        [Test] public static void OneLapKeeps32PlanesFlyingThroughARetrainingWithPromptRepliesAndLateOnes()
+        /// <summary>For pytest to run once. Other tests find its folder in TRAINED_COURSE.</summary>
+        public static void RecordAndTrain()
         {
             Console.WriteLine($"The scripted player kept within {RecordALap(0):F0} m of the lap.");
             Finish(Train());
+        }
 
-            Squadron[] squadrons = { new Squadron(), new Squadron { TickLate = true } };
+        public static void CopyTheTrainedCourse()
+        {
+            foreach (string file in Directory.GetFiles(InGameTests.Trained, "*", SearchOption.AllDirectories))
+            {
+                string copy = Course.Root + file.Substring(InGameTests.Trained.Length);
+                Directory.CreateDirectory(Path.GetDirectoryName(copy));
+                File.Copy(file, copy);
+            }
+        }
+
+        [Test] public static void OneLapKeeps32PlanesFlyingThroughARetrainingInTheGameAndWithLateReplies()
+        {
+            CopyTheTrainedCourse();
+
+            Squadron[] squadrons = { new Squadron(served: false), new Squadron(served: true) { TickLate = true } };
             foreach (Squadron squadron in squadrons) squadron.Tick();
             long? first = squadrons[0].Flock.Model;
             RecordALap(100);
@@ -168,7 +186,7 @@ namespace Mockingbird.Tests
             Course = NewCourse(Game.Flight(GoldenScale, "canyon", new Feature("altimeter")));
             RecordALap(0);
             Finish(Train());
-            var squadron = new Squadron { TickLate = true };
+            var squadron = new Squadron(served: true) { TickLate = true };
             for (int tick = 0; tick < 2500; tick++) squadron.Tick();
             squadron.Judge(2500);
         }

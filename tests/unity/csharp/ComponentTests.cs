@@ -40,7 +40,7 @@ namespace Mockingbird.Tests
         /// <summary>For pytest to read: six pilots, of which the first crashes, in a game that limits their roll.</summary>
         public static void RecordPilots()
         {
-            PilotService service = FlightCourse(Mock).gameObject.AddComponent<PilotService>();
+            PilotService service = Served(FlightCourse(Mock));
             Pilot[] pilots = Enumerable.Range(0, 6).Select(_ => New<Glider>().gameObject.AddComponent<Pilot>()).ToArray();
             for (int frame = 0; frame < 61; frame++)
             {
@@ -62,14 +62,19 @@ namespace Mockingbird.Tests
             trainer.onError.AddListener(Console.WriteLine);
             trainer.Train();
             Frames(1);
-            course.gameObject.AddComponent<PilotService>().onError.AddListener(Console.WriteLine);
+            PilotService service = Served(course);
+            service.onError.AddListener(Console.WriteLine);
             Frames(3);
+            service.useProgram = false;
+            Pilot pilot = AssetTests.Flier(PilotAsset.From(File.ReadAllBytes(InGameTests.Newest), "Sam"));
+            Frames(2);
+            Check(pilot.HasControls, "the asset did not fly");
             Check(!PilotTrainer.CanTrain && !trainer.IsTraining, "it thinks that it can train");
         }
 
         [Test] public static void APilotSteersUntilThePlayerTakesOverAndStartsAfreshAfterwards()
         {
-            PilotService service = FlightCourse(Mock).gameObject.AddComponent<PilotService>();
+            PilotService service = Served(FlightCourse(Mock));
             Glider glider = New<Glider>();
             Pilot pilot = glider.gameObject.AddComponent<Pilot>();
             glider.Ticks = 46;
@@ -90,7 +95,7 @@ namespace Mockingbird.Tests
 
         [Test] public static void ComponentsDoNotAllocateInAFrame()
         {
-            PilotService service = FlightCourse(Mock).gameObject.AddComponent<PilotService>();
+            PilotService service = Served(FlightCourse(Mock));
             service.keepClear = service.countLaps = true;
             Physics.Below = _ => new RaycastHit();
             service.gameObject.AddComponent<PilotGround>();
@@ -106,7 +111,7 @@ namespace Mockingbird.Tests
         [Test] public static void RenamingTheCourseOrChoosingShippedPilotsServesAnotherFolder()
         {
             Course course = FlightCourse(Mock);
-            PilotService service = course.gameObject.AddComponent<PilotService>();
+            PilotService service = Served(course);
             New<Glider>().gameObject.AddComponent<Pilot>();
             AnsweredFrame(service);
             course.courseName = "Canyon";
@@ -256,9 +261,13 @@ namespace Mockingbird.Tests
             Puck[] pucks = { New<Puck>(), New<Puck>() };
             (pucks[0].Place, pucks[1].Place) = (-0.7f, 0.7f);
             foreach (Puck puck in pucks) puck.gameObject.AddComponent<Pilot>().controls = ControlStyle.Smooth;
-            AnsweredFrame(service);
-            AnsweredFrame(service);
-            Check(pucks[0].Push > 0.8f && pucks[1].Push < -0.8f, $"they push {pucks[0].Push} and {pucks[1].Push}");
+            foreach (bool useProgram in new[] { false, true })
+            {
+                (service.useProgram, pucks[0].Push, pucks[1].Push) = (useProgram, 0, 0);
+                AnsweredFrame(service);
+                AnsweredFrame(service);
+                Check(pucks[0].Push > 0.8f && pucks[1].Push < -0.8f, $"they push {pucks[0].Push} and {pucks[1].Push}");
+            }
         }
     }
 }

@@ -155,7 +155,7 @@ namespace Mockingbird.Tests
         {
             Invoke<InitializeOnLoadMethodAttribute>(typeof(Installation).Assembly);
             Settings.program = PipInstalled();
-            PilotService service = FlightCourse(null).gameObject.AddComponent<PilotService>();
+            PilotService service = Served(FlightCourse(null));
             New<Glider>().gameObject.AddComponent<Pilot>();
             Until(() => service.LastProblem != null, StandIns.Loop.Frame);
             Equal("no_model", service.LastProblem.Code);

@@ -26,7 +26,7 @@ namespace Mockingbird.Tests
         {
             Course course = FlightCourse(Mock);
             course.centre = new Vector3(1, 2, 3);
-            return course.gameObject.AddComponent<PilotService>();
+            return Served(course);
         }
 
         static Pilot NewPilot() => New<Glider>().gameObject.AddComponent<Pilot>();

@@ -53,6 +53,8 @@ namespace Mockingbird.Tests
 
         public static string Golden(string name) => $"{repository}/specs/golden/{name}";
 
+        public static string Stored(string name) => $"{repository}/tests/stored/v1/{name}";
+
         public static CourseFolder NewCourse(Game game) => new CourseFolder("Zoë's saves", "Île", game);
 
         public static float[] Quarters(int count, int first = 0) =>
@@ -79,7 +81,12 @@ namespace Mockingbird.Tests
         static bool Lives(int id) =>
             Launcher.OnWindows ? Process.GetProcesses().Any(process => process.Id == id) : Directory.Exists($"/proc/{id}");
 
-        public static List<Problem> ProblemsOf(Flock flock) => ProblemsOf((Worker)flock.Source);
+        public static List<Problem> ProblemsOf(Flock flock)
+        {
+            var problems = new List<Problem>();
+            flock.Failed += problems.Add;
+            return problems;
+        }
 
         public static void Finish(Flock flock) => Finish((Worker)flock.Source);
 
@@ -104,7 +111,7 @@ namespace Mockingbird.Tests
 
         public static void AwaitAnswer(Flock flock)
         {
-            ((Worker)flock.Source).Wake(); // spares each of thousands of ticks a millisecond
+            (flock.Source as Worker)?.Wake(); // spares each of thousands of ticks a millisecond
             for (long start = Stopwatch.GetTimestamp(); flock.Answered != flock.Asked; flock.Collect())
             {
                 Check(Stopwatch.GetTimestamp() - start < 100 * Stopwatch.Frequency, "no answer came");

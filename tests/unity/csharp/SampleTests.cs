@@ -52,6 +52,7 @@ namespace Mockingbird.Tests
         {
             Play(Mock);
             FlightSchool school = New<FlightSchool>();
+            school.GetComponent<PilotService>().useProgram = true;
             Click("[4] Race Your Pilots");
             AnsweredFrame(school.GetComponent<PilotService>());
             Mentions("closed=True points=[-200.0, 60.0, 0.0, ", Lines("orders")[0]);
@@ -68,7 +69,7 @@ namespace Mockingbird.Tests
             NoErrors();
         }
 
-        [Test] public static void ALapTappedOutOnTheKeyboardTrainsPilotsThatFlyIt()
+        [Test] public static void ALapTappedOutOnTheKeyboardTrainsPilotsThatFlyItAndRaceElsewhere()
         {
             Play(Real);
             Camera.main = New<Camera>();
@@ -110,7 +111,31 @@ namespace Mockingbird.Tests
             Input.Held[(int)KeyCode.Space] = Input.Held[(int)KeyCode.E] = true;
             Frames(2);
             Equal(new FlightControls(0.7f, 0, 0, 1), Loop.Bodies[0].GetComponent<SamplePlane>().Controls);
+            Array.Clear(Input.Held, 0, Input.Held.Length);
+            Race(school, useProgram: false);
+            Race(school, useProgram: true);
             NoErrors();
+        }
+
+        static void Race(FlightSchool school, bool useProgram)
+        {
+            PilotService service = school.GetComponent<PilotService>();
+            service.useProgram = useProgram;
+            Click("[4] Race Your Pilots");
+            Rigidbody player = Loop.Bodies[0];
+            Pilot[] rivals = Loop.Bodies.Skip(1).Select(body => body.GetComponent<Pilot>()).ToArray();
+            var referee = new Referee(rivals.Length, Enumerable.Range(0, 12)
+                .Select(gate => rivals[0].route.transform.GetChild(gate).position.Plain).ToArray());
+            for (int tick = 0; tick < 3500; tick++)
+            {
+                player.position = new Vector3(0, 500, 0); // the player sits this one out
+                AnsweredFrame(service);
+                referee.Watch(plane => Loop.Bodies[1 + plane].position.Plain);
+            }
+            Console.WriteLine($"Program: {useProgram}. {referee}");
+            Check(rivals.Min(rival => rival.Progress) > 1, "a pilot crashed or dawdled");
+            Check(referee.WidestMiss < Scenery.GateRadius, "a pilot missed a gate");
+            Check(referee.Closest > 2 * Scenery.PlaneRadius, "two pilots collided");
         }
     }
 }

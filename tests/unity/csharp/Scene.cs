@@ -71,6 +71,13 @@ namespace Mockingbird.Tests
             return course;
         }
 
+        public static PilotService Served(Course course)
+        {
+            PilotService service = course.gameObject.AddComponent<PilotService>();
+            service.useProgram = true;
+            return service;
+        }
+
         public static void Frames(int count)
         {
             for (int frame = 0; frame < count; frame++) Loop.Frame();

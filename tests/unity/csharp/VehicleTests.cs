@@ -55,7 +55,7 @@ namespace Mockingbird.Tests
         [Test] public static void ACartIsFlownWithItsOwnControlsAndARespawnIsNotTakenForSpeed()
         {
             Serve(Kart);
-            PilotService service = KartCourse().gameObject.AddComponent<PilotService>();
+            PilotService service = Served(KartCourse());
             Cart cart = New<Cart>();
             Pilot pilot = cart.gameObject.AddComponent<Pilot>();
             for (int frame = 0; frame < 4; frame++) AnsweredFrame(service);
@@ -76,7 +76,7 @@ namespace Mockingbird.Tests
         [Test] public static void ASlowFrameHoldsTheControlsButAHangLetsGoWithinHalfASecond()
         {
             Serve(Kart);
-            PilotService service = KartCourse().gameObject.AddComponent<PilotService>();
+            PilotService service = Served(KartCourse());
             Cart cart = New<Cart>();
             cart.gameObject.AddComponent<Pilot>();
             for (int frame = 0; frame < 4; frame++) AnsweredFrame(service);

@@ -32,7 +32,10 @@ namespace UnityEngine
         static bool Gone(Object thing) => thing is null || thing.Destroyed;
     }
 
-    public class ScriptableObject : Object { }
+    public class ScriptableObject : Object
+    {
+        public static T CreateInstance<T>() where T : ScriptableObject => Activator.CreateInstance<T>();
+    }
 
     public enum PrimitiveType { Cube }
 

@@ -87,6 +87,12 @@ namespace UnityEngine
 
     public sealed class ContextMenu : Attribute { public ContextMenu(string itemName) { } }
 
+    public sealed class SerializeField : Attribute { }
+
+    public sealed class HideInInspector : Attribute { }
+
+    public sealed class PreferBinarySerialization : Attribute { }
+
     public sealed class DisallowMultipleComponent : Attribute { }
 
     public sealed class RequireComponent : Attribute

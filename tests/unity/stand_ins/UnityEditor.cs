@@ -89,6 +89,28 @@ namespace UnityEditor
     public enum BuildTarget { StandaloneOSX, StandaloneWindows, StandaloneWindows64, StandaloneLinux64, WebGL }
 }
 
+namespace UnityEditor.AssetImporters
+{
+    public abstract class ScriptedImporter : UnityEngine.Object
+    {
+        public abstract void OnImportAsset(AssetImportContext ctx);
+    }
+
+    public class ScriptedImporterAttribute : Attribute { public ScriptedImporterAttribute(int version, string ext) { } }
+
+    public class AssetImportContext
+    {
+        readonly List<UnityEngine.Object> added = new List<UnityEngine.Object>();
+
+        public string assetPath { get; internal set; }
+        public UnityEngine.Object mainObject { get; private set; }
+
+        public void AddObjectToAsset(string identifier, UnityEngine.Object obj) => added.Add(obj);
+        public void SetMainObject(UnityEngine.Object obj) => mainObject = added[added.IndexOf(obj)];
+        public void LogImportError(string msg, UnityEngine.Object obj = null) => Debug.LogError(msg, obj);
+    }
+}
+
 namespace UnityEditor.Build
 {
     public class BuildFailedException : Exception

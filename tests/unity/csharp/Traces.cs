@@ -1,0 +1,173 @@
+using System;
+using System.Collections.Generic;
+using System.Globalization;
+using System.IO;
+using System.Numerics;
+using System.Reflection;
+using System.Runtime.InteropServices;
+using Mockingbird.Core;
+using static Mockingbird.Core.Runtime.Maths;
+using static Mockingbird.Tests.Runner;
+using Slots = Mockingbird.Core.Runtime.Slots;
+
+namespace Mockingbird.Tests
+{
+    /// <summary>For test_runtime.py, which makes the files that these read, and judges what they write.</summary>
+    static class Traces
+    {
+        sealed class LoadedDie : Random
+        {
+            public double Toss;
+
+            public override double NextDouble() => Toss;
+        }
+
+        static float[] Floats(Value bin) => MemoryMarshal.Cast<byte, float>(bin.Bytes).ToArray();
+
+        static Game GameOf(Value fields, Value scale)
+        {
+            Game game = Game.From(fields);
+            if (scale.IsNil) return game;
+            return Game.Vehicle(
+                new Scale((float)scale["distance"].Number, (float)scale["speed"].Number, (float)scale["spin"].Number),
+                game.Name, Make(game.Controls.Count, c => game.Controls[c]),
+                Make(game.Features.Count - FlightFeatures.Count, f => game.Features[FlightFeatures.Count + f]));
+        }
+
+        static Route RouteOf(Value route) => new Route(
+            MemoryMarshal.Cast<byte, Vector3>(route["points"].Bytes).ToArray(), route["closed"].Flag, Floats(route["room"]));
+
+        static Ground GroundOf(Value ground)
+        {
+            float[] shape = ground["shape"].Numbers(), low = ground["low"].Numbers(), high = ground["high"].Numbers();
+            var heights = new float[(int)shape[0], (int)shape[1]];
+            Buffer.BlockCopy(Floats(ground["heights"]), 0, heights, 0, 4 * heights.Length);
+            return new Ground(heights, new Vector2(low[0], low[1]), new Vector2(high[0], high[1]));
+        }
+
+        public static void Replay()
+        {
+            foreach (string path in Directory.GetFiles(".", "*.trace")) Replay(new Value(File.ReadAllBytes(path)), path);
+        }
+
+        /// <summary>Writes each seat's controls, progress and memory after each tick, and then gives it Python's memory.</summary>
+        static void Replay(Value trace, string path)
+        {
+            using var output = new BinaryWriter(File.Create($"{path}.out"));
+            using var flock = new Flock(GameOf(trace["game"], trace["scale"]));
+            var (source, die, routes) = ((InGame)flock.Source, new LoadedDie(), new List<Route> { null });
+            source.Random = die;
+            flock.Failed += problem => throw problem;
+            flock.TooTight += (route, gates, _) => Console.WriteLine(
+                $"{Path.GetFileNameWithoutExtension(path)} {routes.IndexOf(route)} {string.Join(" ", Array.ConvertAll(gates, gate => gate.ToString()))}");
+            foreach (Value model in trace["models"]) flock.AddModel(model.Bytes.ToArray(), path);
+            foreach (Value route in trace["routes"]) routes.Add(RouteOf(route));
+            if (!trace["ground"].IsNil) flock.Ground = GroundOf(trace["ground"]);
+            Seat[] seats = Make(trace["ticks"].Nth(0)["memory"].Count, _ => flock.Join());
+
+            foreach (Value tick in trace["ticks"])
+            {
+                Order(tick, flock, seats, routes);
+                die.Toss = tick["toss"].Number;
+                flock.Send();
+                flock.Collect();
+                int row = 0;
+                foreach (Value pythons in tick["memory"])
+                {
+                    float[] memory = source.Field.Vehicles[row].Memory, given = Floats(pythons);
+                    Equal(given.Length, memory.Length);
+                    // Each runtime numbers routes in its own way, and has its own turns to plan in.
+                    if (source.Field.Vehicles[row].Flock.Follower != null)
+                        (given[Slots.ROUTE], memory[Slots.ROUTE], memory[Slots.NEXT_PLAN]) = (memory[Slots.ROUTE], given[Slots.ROUTE], given[Slots.NEXT_PLAN]);
+                    foreach (float control in seats[row].Controls) output.Write(control);
+                    output.Write(seats[row++].Progress);
+                    foreach (float number in memory) output.Write(number);
+                    given.CopyTo(memory, 0);
+                }
+            }
+        }
+
+        static void Order(Value tick, Flock flock, Seat[] seats, List<Route> routes)
+        {
+            static float Each(Value list, int row, float usual) => list.IsNil ? usual : (float)list.Nth(row).Number;
+            float[] obs = Floats(tick["obs"]), targets = Floats(tick["targets"]);
+            for (int row = 0; row < seats.Length; row++)
+            {
+                Array.Copy(obs, row * seats[row].Features.Length, seats[row].Features, 0, seats[row].Features.Length);
+                (seats[row].Smooth, seats[row].Obedience) = (row % 2 == 0, Each(tick["obedience"], row, 0));
+                seats[row].Orders = new Orders
+                {
+                    Route = routes[(int)Each(tick["routes"], row, 0)], Model = (int)Each(tick["models"], row, 0),
+                    Pace = Each(tick["pace"], row, 1), Variety = Each(tick["variety"], row, 0),
+                    Distance = Each(tick["distance"], row, 0), Radius = Each(tick["radius"], row, 0),
+                    Target = targets.Length == 0 ? (Target?)null : new Target(targets.At(6 * row), targets.At(6 * row + 3)),
+                };
+            }
+            foreach (float row in tick["reset"].Numbers()) seats[(int)row].Reset();
+            (flock.Room, flock.CountLaps) = (tick["room"].IsNil ? 0 : (float)tick["room"].Number, tick["progress"].Flag);
+            flock.Obstacles.Clear();
+            foreach (Obstacle obstacle in MemoryMarshal.Cast<byte, Obstacle>(tick["obstacles"].Bytes)) flock.Obstacles.Add(obstacle);
+        }
+
+        /// <summary>A line for each that is named as in Python: its class, its name and its numbers.</summary>
+        public static void PrintConstants()
+        {
+            static string Text(object value) => value is Core.Runtime.Complex number
+                ? FormattableString.Invariant($"{number.Real}+{number.Imag}j") : Convert.ToString(value, CultureInfo.InvariantCulture);
+            foreach (Type type in typeof(Slots).Assembly.GetTypes())
+            {
+                if (type.Namespace != typeof(Slots).Namespace || type.IsNested) continue;
+                foreach (FieldInfo field in type.GetFields(BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic))
+                {
+                    if (field.Name != field.Name.ToUpperInvariant()) continue;
+                    Console.Write($"{type.Name} {field.Name}");
+                    foreach (object value in field.GetValue(null) as Array ?? new[] { field.GetValue(null) }) Console.Write($" {Text(value)}");
+                    Console.WriteLine();
+                }
+            }
+        }
+
+        /// <summary>A line for each file: its name, the bytes that opening it took, and "flew" or the sentence that it got.</summary>
+        public static void OpenAndFlyEach()
+        {
+            foreach (string path in Directory.GetFiles(".", "*.pilot"))
+            {
+                (byte[] file, string outcome, long bytes) = (File.ReadAllBytes(path), "flew", GC.GetAllocatedBytesForCurrentThread());
+                Core.Runtime.Pilot pilot = null;
+                try
+                {
+                    pilot = Core.Runtime.Pilot.Read(file, path);
+                }
+                catch (Problem problem)
+                {
+                    outcome = problem.Message;
+                }
+                Console.WriteLine($"{Path.GetFileName(path)} {GC.GetAllocatedBytesForCurrentThread() - bytes} {outcome}");
+                if (pilot != null) Fly(pilot, file);
+            }
+        }
+
+        static void Fly(Core.Runtime.Pilot pilot, byte[] file)
+        {
+            using var flock = new Flock(pilot.Game);
+            flock.AddModel(file, "It");
+            Seat[] seats = Make(4, _ => flock.Join());
+            if (pilot.Policy is Core.Runtime.Follower)
+            {
+                foreach (Seat seat in seats) (seat.Orders.Radius, seat.Orders.Variety) = (2, 1);
+                seats[1].Orders.Target = new Target(Vector3.One, Vector3.One);
+                (seats[2].Orders.Route, seats[3].Orders.Route) = (new Route(Heat.Gates, true), new Route(Heat.Gates, false));
+                (flock.CountLaps, flock.Ground) = (true, new Ground(new float[2, 2], -Vector2.One, Vector2.One));
+            }
+            var random = new Random(1);
+            foreach (float size in new[] { 0, 1, 1, 1e6f, 1e12f, 1, float.NaN })
+            {
+                foreach (Seat seat in seats)
+                    Make(seat.Features.Length, _ => size * (2 * (float)random.NextDouble() - 1)).CopyTo(seat.Features, 0);
+                flock.Send();
+                flock.Collect();
+                foreach (Seat seat in seats) Check(Array.TrueForAll(seat.Controls, float.IsFinite), "a control is not finite");
+            }
+        }
+    }
+}

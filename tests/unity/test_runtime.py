@@ -1,0 +1,242 @@
+"""Holds unity_bridge/Core/Runtime/ to mockingbird_ml/runtime/. Change one, and these fail until the other follows."""
+
+import importlib
+import random
+import zlib
+from dataclasses import replace
+
+import msgpack
+import numpy as np
+import pytest
+
+from mockingbird_ml.games import Control
+from mockingbird_ml.games.flight import Scale
+from mockingbird_ml.recordings import read_flight
+from mockingbird_ml.runtime import memory as slots
+from mockingbird_ml.runtime.network import Network
+from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.sandbox.player import Places
+from mockingbird_ml.sandbox.world import WORLDS
+from mockingbird_ml.store.checkpoints import checkpoint_files, require_checkpoint
+from tests.faults.mutator import mutated
+from tests.processes import PROGRAM
+from tests.test_stored import V1
+from tests.unity import toolchain
+from tests.unity.traces import TICK, TICKS, VEHICLES, Trace, floats
+
+pytestmark = pytest.mark.unity
+
+CLOSE = 2e-3
+"""In a control. float32 rounds a place to some 1e-5 margins, and the network and the obedience magnify that."""
+NEAR_TIES = 0.003
+"""The share of a trace's rows that may differ, because rounding tipped a choice of action, lane or waypoint."""
+
+ROWS = np.arange(VEHICLES)
+HOMES = {"Slots": "runtime.memory", "Ladder": "runtime.hands", "Spline": "runtime.gates", "Layer": "runtime.network"}
+HOMES |= {"Maths": "arrays", "Flight": "games.flight", "Codec": "store.archive"}
+
+
+def changed(pilot, **parts):
+    """Each of the follower's parts is given as the fields that change in it."""
+    follower = pilot.policy
+    return replace(pilot, policy=replace(follower, **{k: replace(getattr(follower, k), **v) for k, v in parts.items()}))
+
+
+def each(*values):
+    return np.resize(values, VEHICLES).tolist()
+
+
+def gates(world, closed, size=1.0, room=None, count=12):
+    points = world.lines.points[0, :: world.lines.count // 12][:count] * [size, 1, size]
+    return {"points": floats(points), "closed": closed, "room": room and floats(np.resize(room, count))}
+
+
+def hills(height):
+    heights = height + np.random.default_rng(0).uniform(-25, 25, (9, 7))
+    return {"heights": floats(heights), "shape": [9, 7], "low": [-500, -300], "high": [400, 500]}
+
+
+def fly(trace, world, orders=lambda tick, bodies: {}, spread=1.0, rough=1.5, held=range(0), scale=None):
+    """Vehicles begin over this share of the lap, and one after another is reset. While `held`, none can move."""
+    rng = np.random.default_rng(1)
+    fleet = world.vehicle.launch(world.spawn(Places(ROWS < 0, spread * ROWS / VEHICLES), rng, rough))
+    for tick in range(TICKS):
+        obs = world.observe(fleet.bodies)
+        obs *= world.scale.factors(scale or world.scale, obs.shape[1])
+        if tick in held:
+            obs[:, [7, 8, 9, 23]] = 0
+        obs[3, 11] += np.nan if tick == 30 else 0
+        usual = {"progress": True, "reset": [tick // 3] if tick % 3 == 0 and tick < 3 * VEHICLES else []}
+        controls = trace.act(obs, **usual | orders(tick, fleet.bodies))
+        if tick not in held:
+            fleet.step(controls, TICK)
+    return trace.save()
+
+
+def chase(tick, bodies):
+    """Each chases the next, but for some that chase a place, and some that stop chasing for a while."""
+    targets = np.roll(np.hstack([bodies.position, bodies.velocity]), -1, axis=0)
+    targets[::3, 3:], targets[1::5] = 0, np.nan if tick // 40 % 2 else targets[1::5]
+    return {"targets": floats(targets), "distance": each(0, 0, 15, 40), "pace": each(1, 0.05, 1.5, 0.8, 1.1)}
+
+
+def racing(radius, **more):
+    def orders(tick, bodies):
+        ahead = np.column_stack([bodies.position + 2 * bodies.velocity, bodies.velocity * 0.3, radius + 0 * ROWS])
+        usual = {"radius": each(radius, 0.8 * radius, radius, 1.3 * radius, radius, radius, 0), "variety": each(0.3, 1)}
+        return usual | {"pace": each(0.8, 1.15, 1, 0.9), "obstacles": floats(ahead[::3] if tick > 60 else [])} | more
+
+    return orders
+
+
+def vehicle_traces(name, world, pilot, start):
+    radius, rng, lines = 0.12 * world.vehicle.cruise, np.random.default_rng(0), pilot.policy.lines
+    routes = [gates(world, True, 1.1), gates(world, False, 0.9, count=3), gates(world, True, 1, [3 * radius, radius])]
+    routes += [gates(world, True, 0.04), gates(world, False, 1, [radius, 2 * radius], count=2)]
+    forks = np.where(rng.random(lines.successors.shape) < 0.3, lines.following[lines.successors], lines.successors)
+    waits = (np.arange(len(forks)) % 20 < 6).astype(np.int32)
+    other = replace(changed(pilot, envelope={"slowest": 0.0, "sidestep": 0.5}), obedience=5.0, dithered=False)
+    other_scale = Scale(777.0, 41.0, 2.0)
+
+    def made(case, pilots, orders=lambda tick, bodies: {}, routes=(), ground=None, scale=world.scale, **how):
+        return fly(start(f"{name} {case}", pilots, scale, routes, ground), world, orders, scale=scale, **how)
+
+    def rerouted(tick, bodies):
+        return {"routes": np.roll(each(1, 2, 3, 4, 5, 0), tick // 70).tolist()}
+
+    return [
+        made("with no orders", [pilot], lambda *_: {"progress": False, "obedience": each(None, 1.0, 9.0, np.inf)}),
+        made("at forks and waits", [changed(pilot, lines={"successors": forks, "timed": waits})]),
+        made("lost", [pilot], rough=12, ground=hills(30), scale=other_scale),
+        made("at a pace", [pilot], lambda *_: {"pace": each(0, 0.5, 0.9, 1.1, 3), "variety": each(0.2, 1, 0.6)}),
+        made("on new routes", [pilot], rerouted, routes, hills(40)),
+        made("that can stop, on new routes", [other], rerouted, routes),
+        made("chasing", [pilot], chase, ground=hills(40), spread=0.3),
+        made("chasing in traffic", [other], lambda *now: racing(radius)(*now) | chase(*now), spread=0.05),
+        made("racing", [pilot], racing(radius), spread=0.08, rough=0.7),
+        made(
+            "racing other models on routes", [pilot, other],
+            racing(radius, models=each(0, 1, 1), routes=each(3, 3, 1, 0), room=2 * radius), routes, spread=0.08,
+            scale=other_scale,
+        ),
+    ]  # fmt: skip
+
+
+def hand_traces(plane, kart, start):
+    ship, track = WORLDS["gunship"], WORLDS["kart"]
+    hands = {"patience": np.float32([0.3, 0, 0, 0, 0.2, 1e9]), "easing": np.float32([0, 3, 40, 0, 0, 0])}
+    controls = list(plane.game.controls)
+    controls[1:4] = Control("pitch", low=-1, high=0.5), Control("roll", (1, -1, 0.2, -0.4)), Control("yaw", (0,))
+    game = replace(plane.game, controls=tuple(controls))
+    mixed = replace(plane, game=game, policy=replace(plane.policy, game=game))
+    assert plane.policy.reflex
+    return [
+        fly(start("buttons, eased keys and reflexes", [changed(plane, hands=hands)], ship.scale), ship),
+        fly(start("analogue and uneven controls", [mixed], ship.scale), ship),
+        fly(start("a stuck kart", [kart], track.scale), track, held=range(60, TICKS)),
+    ]
+
+
+def other_traces(plane, start):
+    rng, traces = np.random.default_rng(0), []
+    sizes = [len(plane.game.features), 21, plane.game.output_count]
+    clone = Network(
+        [rng.normal(0, 0.3, shape).astype("f4") for shape in zip(sizes, sizes[1:], strict=False)],
+        [rng.normal(0, 0.3, size).astype("f4") for size in sizes[1:]],
+    )
+    trace = start("a cloned plane", [Pilot(plane.game, clone, Scale(100.0, 70.0, 1.0))], WORLDS["gunship"].scale)
+    traces.append(fly(trace, WORLDS["gunship"], lambda *_: {"progress": False}))
+    paddle = read_flight(V1 / "paddle.flight").obs
+    for kind in ["plain", "table", "window"]:
+        old = checkpoint_files(V1 / kind)[0][1]
+        for version, pilot in [(1, old), (2, require_checkpoint(old).pilot)]:
+            trace = start(f"{kind} of version {version}", [pilot])
+            for tick in range(40):
+                obs = paddle[rng.integers(len(paddle), size=VEHICLES)] * rng.choice([1, 3])
+                trace.act(obs, reset=[tick % VEHICLES], obedience=each(None, None, 2.0, 2.0))
+            traces.append(trace.save())
+    return traces
+
+
+@pytest.fixture(scope="module")
+def pilots(gunship, kart):
+    return [require_checkpoint(folder / "model").pilot for folder in (gunship, kart)]
+
+
+@pytest.fixture(scope="module")
+def traces(pilots, tmp_path_factory):
+    folder, (plane, kart) = tmp_path_factory.mktemp("traces"), pilots
+
+    def start(name, *arguments):
+        return Trace(folder / f"{name}.trace", *arguments)
+
+    with np.errstate(all="ignore"):
+        return [
+            *vehicle_traces("a plane", WORLDS["gunship"], plane, start),
+            *vehicle_traces("a kart", WORLDS["kart"], kart, start),
+            *hand_traces(plane, kart, start),
+            *other_traces(plane, start),
+        ]
+
+
+@pytest.mark.parametrize("runtime", ["mono", "aot", "dotnet"])
+def test_csharp_answers_each_tick_as_python_does(request, traces, runtime):
+    runner = request.getfixturevalue("aot_runner" if runtime == "aot" else "runner")
+    printed = toolchain.run(runner, "Traces.Replay", PROGRAM, traces[0].path.parent, runtime).splitlines()
+    faults = []
+    for trace in traces:
+        theirs = np.fromfile(f"{trace.path}.out", "<f4").reshape(trace.outcomes.shape)
+        # Memory holds small lengths and laps, so it is held more closely than the controls.
+        is_control = np.arange(theirs.shape[2]) < len(trace.game.controls)
+        close = np.isclose(theirs, trace.outcomes, rtol=1e-4, atol=trace_tolerance(trace, is_control))
+        share = 1 - close.all(2).mean()
+        print(f"{share:.2%} {trace.path.stem}", np.flatnonzero(~close.all((0, 1))))
+        if share > NEAR_TIES:
+            at = tuple(np.argwhere(~close)[0].tolist())
+            faults.append(f"{trace.path.stem}: {share:.1%} differ, first {at}: {theirs[at]} for {trace.outcomes[at]}")
+    assert not faults, "\n".join(faults)
+    tight = {f"{t.path.stem} {route} {' '.join(map(str, at))}" for t in traces for route, at in t.tight.items()}
+    assert set(printed) and set(printed) <= tight
+
+
+def trace_tolerance(trace, is_control):
+    columns = np.arange(len(is_control)) - is_control.sum() - 1
+    coarse = is_control | (columns == slots.SHARE) | (columns >= slots.INTENT.start)
+    return np.where(coarse, CLOSE, 2e-5)
+
+
+def test_the_traces_reach_what_they_are_named_for(traces):
+    memory = {trace.path.stem: trace.outcomes[..., len(trace.game.controls) + 1 :] for trace in traces}
+    assert memory["a stuck kart"][..., slots.STUCK].max() > 4
+    assert {0, 1} == set(memory["buttons, eased keys and reflexes"][..., slots.FIRST_CONTROL].flat)
+    for name in ["a plane racing", "a kart racing", "a plane chasing in traffic"]:
+        assert len(np.unique(memory[name][..., slots.LANE])) > 20 and memory[name][..., slots.EASE].min() < 0.8
+    assert memory["a plane racing"][..., slots.LIFT].max() > 0
+
+
+def test_each_constant_has_pythons_value(csharp):
+    lines = [line.split() for line in csharp("Traces.PrintConstants").splitlines()]
+    assert len(lines) > 80
+    for owner, name, *numbers in lines:
+        module = importlib.import_module(f"mockingbird_ml.{HOMES.get(owner, f'runtime.{owner.lower()}')}")
+        value = getattr(module, name)
+        expected = np.ravel(getattr(value, "start", value))
+        assert [complex(number.replace("+-", "-")) for number in numbers] == pytest.approx(expected, abs=1e-6), name
+
+
+def test_a_damaged_or_hostile_file_gets_a_sentence_in_bounded_memory_or_else_flies(csharp, kart, tmp_path):
+    models = [kart / "model"] * 5 + [V1 / kind for kind in ("plain", "table", "window")]
+    for seed in range(600):
+        rng = random.Random(seed)
+        wrapper = msgpack.unpackb(checkpoint_files(rng.choice(models))[0][1].read_bytes())
+        if seed % 10:  # with a checksum that is right, as an attacker would give it
+            contents = mutated([msgpack.unpackb(wrapper["contents"])], rng)
+            file = msgpack.packb(wrapper | {"contents": contents, "crc32": zlib.crc32(contents)})
+        else:
+            file = mutated([wrapper], rng)
+        (tmp_path / f"{seed}.pilot").write_bytes(file)
+    opened = [line.split(" ", 2) for line in csharp("Traces.OpenAndFlyEach").splitlines()]
+    for name, allocated, outcome in opened:
+        assert int(allocated) < 4 * (tmp_path / name).stat().st_size + 2**20
+        assert outcome == "flew" or f"{name} is damaged" in outcome or "newer Mockingbird" in outcome
+    assert len(opened) == 600 and 50 < sum(outcome == "flew" for *_, outcome in opened) < 400

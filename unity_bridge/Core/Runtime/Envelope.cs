@@ -1,0 +1,27 @@
+using System.Numerics;
+using static Mockingbird.Core.Runtime.Maths;
+
+namespace Mockingbird.Core.Runtime
+{
+    /// <summary>How hard a player drives. Lengths are in the position features' unit, and times in seconds.</summary>
+    internal sealed class Envelope
+    {
+        public const float SLOWEST_PACE = 0.78f, FASTEST_PACE = 1.2f;
+        public const float LEAST_KNOWN_PACE = 0.65f;
+
+        public readonly float Margin, Cruise, Slowest, Fastest, Turning, Cornering, Braking, Accelerating;
+        public readonly float Climbing, Weaving, Tightest, Sidestep, Slowing;
+        public readonly Vector3 Nose;
+
+        public Envelope(Value part)
+        {
+            (Margin, Cruise) = (part["margin"].Positive(), part["cruise"].Positive());
+            (Slowest, Fastest) = (part["slowest"].NotNegative(), part["fastest"].Positive());
+            (Turning, Cornering) = (part["turning"].Positive(), part["cornering"].Positive());
+            (Braking, Accelerating) = (part["braking"].Positive(), part["accelerating"].Positive());
+            (Climbing, Weaving) = (part["climbing"].NotNegative(), part["weaving"].NotNegative());
+            (Sidestep, Slowing) = (part["sidestep"].Positive(), part["slowing"].Positive());
+            (Tightest, Nose) = (part["tightest"].Positive(), part["nose"].Floats(3).At(0));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+using System;
+using System.Collections.Generic;
+using static Mockingbird.Core.Runtime.Maths;
+
+namespace Mockingbird.Core.Runtime
+{
+    /// <summary>One seat's life in the runtime.</summary>
+    internal sealed class Vehicle
+    {
+        public int Seat;
+        public long Life;
+        public Flock Flock;
+        public float[] Obs, Memory; // the policy's memory, and then the dither's
+        public Orders Orders;
+        public Route Route; // that the orders name
+        public Lines Lines; // that its waypoint is on
+        public bool HasTurn; // to plan in
+
+        public float Progress
+        {
+            get
+            {
+                int at = (int)Memory[Slots.WAYPOINT] - 1;
+                return Memory[Slots.LAPS] + (at < 0 ? 0 : Memory[Slots.SHARE] * Lines.LapsBetween(at, Lines.Following[at]));
+            }
+        }
+    }
+
+    /// <summary>A pilot at the controls of many vehicles, each with a memory of its own.</summary>
+    internal sealed class Flock
+    {
+        const int RoutesKept = 16;
+
+        public readonly Pilot Pilot;
+        public readonly Follower Follower; // or null
+
+        /// <summary>The length of a unit of the position features.</summary>
+        public readonly float Unit;
+
+        readonly Random random;
+        readonly Step step;
+        readonly Route own;
+        readonly Dictionary<Core.Route, Route> routes = new Dictionary<Core.Route, Route>();
+        readonly float[] factors, odds, neutral;
+        readonly float[][] oddsByControl;
+        readonly int memorySize;
+
+        /// <param name="scale">The game's, or null.</param>
+        public Flock(Pilot pilot, Scale scale, Random random)
+        {
+            (Pilot, Follower, this.random) = (pilot, pilot.Policy as Follower, random);
+            Unit = (pilot.Scale ?? scale)?.Distance ?? 1;
+            if (Follower != null) (step, own) = (new Step(Follower, Unit), new Route { Lines = Follower.Lines });
+            bool converts = scale != null && pilot.Scale != null && pilot.Game.IsVehicle;
+            factors = Make(pilot.Game.Features.Count, feature => converts ? Factor(feature, scale, pilot.Scale) : 1);
+            odds = new float[pilot.Actions.Count];
+            oddsByControl = Array.ConvertAll(pilot.Actions.Values, values => new float[values.Length]);
+            neutral = Make(oddsByControl.Length, c => pilot.Game.Controls[c].Neutral);
+            memorySize = pilot.Policy.MemorySize + (pilot.Dithered ? Dither.Size(pilot.Actions) : 0);
+        }
+
+        /// <summary>One that comes from another model finds its place afresh, but keeps its laps and its lane.</summary>
+        public void Recall(Vehicle vehicle, long life, float[] features, int first)
+        {
+            if (vehicle.Flock != this || vehicle.Life != life)
+            {
+                float[] old = vehicle.Memory, memory = vehicle.Flock == this ? old : new float[memorySize];
+                for (int slot = 0; slot < memory.Length; slot++) memory[slot] = slot < Pilot.Policy.MemorySize ? 0 : Toss();
+                if (vehicle.Life == life && Follower != null && vehicle.Flock.Follower != null)
+                    foreach (int slot in Slots.LASTING) memory[slot] = old[slot];
+                (vehicle.Flock, vehicle.Life, vehicle.Memory, vehicle.HasTurn) = (this, life, memory, false);
+            }
+            float[] obs = vehicle.Obs ??= new float[factors.Length];
+            for (int feature = 0; feature < obs.Length; feature++) obs[feature] = features[first + feature] * factors[feature];
+        }
+
+        /// <summary>Null if it is too long.</summary>
+        public Route RouteOf(Core.Route gates, Round question, out bool isNew)
+        {
+            Route route = own;
+            if (!(isNew = gates != null && !routes.TryGetValue(gates, out route))) return route;
+            if (routes.Count >= RoutesKept) ForgetUnused(question);
+            return routes[gates] = Gates.RouteThrough(gates, Follower, Unit);
+        }
+
+        /// <summary>The action, or -1 if the outputs overflow. It writes each control's mean, from `first` on.</summary>
+        public int Decide(Vehicle vehicle, Surroundings around, double obedience, float[] controls, int first)
+        {
+            Actions actions = Pilot.Actions;
+            float[] outputs = step?.Run(vehicle, around, Toss()) ?? Pilot.Policy.Outputs(vehicle.Obs, vehicle.Memory);
+            float total = Obedience.Odds(outputs, obedience >= 1 ? obedience : Pilot.Obedience, odds), sum = total;
+            int action = Pilot.Dithered ? 0 : Obedience.Draw(odds, Toss() * total);
+            actions.ByControl(odds, oddsByControl);
+            if (Pilot.Dithered) action = Dither.Draw(oddsByControl, total, vehicle.Memory, Pilot.Policy.MemorySize);
+            for (int c = 0, analogue = actions.Count; c < oddsByControl.Length; c++)
+            {
+                float[] values = actions.Values[c];
+                float mean = values.Length == 0 ? outputs[analogue++] : 0;
+                for (int v = 0; v < values.Length; v++) mean += values[v] * oddsByControl[c][v] / total;
+                controls[first + c] = Clip(mean, actions.Low[c], actions.High[c]);
+                sum += mean;
+            }
+            return float.IsNaN(sum) ? -1 : action;
+        }
+
+        /// <summary>The action nearest to no input, for a row that is not finite.</summary>
+        public int Idle(float[] controls, int first)
+        {
+            int action = 0;
+            for (int c = 0; c < neutral.Length; c++)
+            {
+                float[] values = Pilot.Actions.Values[c];
+                controls[first + c] = neutral[c];
+                for (int v = 0; v < values.Length; v++) action = values[v] == neutral[c] ? action * values.Length + v : action;
+            }
+            return action;
+        }
+
+        float Toss() => Min((float)random.NextDouble(), 0.99999994f);
+
+        void ForgetUnused(Round question)
+        {
+            var unused = new List<Core.Route>(routes.Keys);
+            for (int row = 0; row < question.Count; row++) unused.Remove(question.Rows[row].Orders.Route);
+            foreach (Core.Route gates in unused) routes.Remove(gates);
+        }
+
+        static float Factor(int feature, Scale from, Scale to) => feature switch
+        {
+            < Flight.POSITION + 3 or Flight.CENTRE_DISTANCE => from.Distance / to.Distance,
+            (>= Flight.VELOCITY and < Flight.SPIN) or Flight.CLIMB or Flight.SPEED => from.Speed / to.Speed,
+            (>= Flight.SPIN and < Flight.CLIMB) or Flight.SPIN_RATE => from.Spin / to.Spin,
+            _ => 1,
+        };
+    }
+}

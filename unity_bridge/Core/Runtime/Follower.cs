@@ -1,0 +1,104 @@
+using System.Numerics;
+using static Mockingbird.Core.Runtime.Lines;
+using static Mockingbird.Core.Runtime.Maths;
+using static Mockingbird.Core.Runtime.Pursuit;
+
+namespace Mockingbird.Core.Runtime
+{
+    /// <summary>A vehicle's pilot. Guidance says where to be, and the network says what to press.</summary>
+    internal sealed class Follower : IPolicy
+    {
+        const float SUSPECT = 1.5f;
+        const float SHORTEST_TICK = 0.002f, LONGEST_TICK = 0.5f, TICK_MEMORY = 0.9f;
+
+        public readonly Lines Lines;
+        public readonly Envelope Envelope;
+        readonly Layer encoder;
+        readonly Network network, reflex;
+        readonly Hands hands;
+        readonly Ladder ladder;
+        readonly float speedUnit, tick;
+        readonly float[] senses = new float[Encoder.SENSES];
+
+        public int MemorySize { get; }
+
+        public Follower(Value part, Game game, Actions actions)
+        {
+            int controls = game.Controls.Count, inputs = part["encoder"].Side(1);
+            (speedUnit, tick) = (part["speed_unit"].Positive(), part["tick"].Positive());
+            Require(game.IsVehicle && inputs is >= 6 and <= 256 && tick is >= SHORTEST_TICK and <= LONGEST_TICK);
+            (Lines, Envelope) = (Lines.Read(part["lines"], controls), new Envelope(part["envelope"]));
+            encoder = new Layer(part["encoder"].Floats(Encoder.SENSES, inputs), new float[inputs]);
+            network = new Network(part["network"], inputs, controls);
+            if (!part["reflex"].IsNil)
+                reflex = new Network(part["reflex"], game.Features.Count - FlightFeatures.Count, controls);
+            (hands, ladder) = (new Hands(part["hands"], actions), new Ladder(actions));
+            MemorySize = Slots.Size(controls);
+        }
+
+        /// <summary>On the player's routes, with no orders. It is for trying a file: in a game, Step flies.</summary>
+        public float[] Outputs(float[] obs, float[] memory)
+        {
+            var reference = new float[Lines.Columns];
+            Place(Lines, obs, memory, 0, reference);
+            return Press(reference, obs, memory);
+        }
+
+        public void KeepTime(float[] obs, float[] memory)
+        {
+            Vector3 position = obs.At(Flight.POSITION);
+            float speed = obs[Flight.SPEED] * speedUnit, last = memory[Slots.TICK] > 0 ? memory[Slots.TICK] : tick;
+            float measured = Length(position - memory.At(Slots.LAST_PLACE)) / Max(speed, 1e-20f);
+            bool sound = speed > 0.2f * Envelope.Cruise && measured > SHORTEST_TICK && measured < LONGEST_TICK;
+            memory[Slots.TICK] = sound ? measured + TICK_MEMORY * (last - measured) : last;
+            memory.Put(Slots.LAST_PLACE, position);
+        }
+
+        /// <summary>Moves the waypoint on, and fills the reference, whose PLACE is the offset from the vehicle.</summary>
+        public int Place(Lines lines, float[] obs, float[] memory, float toss, float[] reference)
+        {
+            float waited = memory[Slots.SHARE] + memory[Slots.TICK] / (float)STEP;
+            int at = lines.Advance(obs, (int)memory[Slots.WAYPOINT], waited, toss, out float share, out float laps);
+            (memory[Slots.WAYPOINT], memory[Slots.SHARE]) = (at + 1, share);
+            memory[Slots.LAPS] += laps;
+            lines.Between(at, share, reference);
+            for (int axis = 0; axis < 3; axis++) reference[PLACE + axis] -= obs[Flight.POSITION + axis];
+            return at;
+        }
+
+        public bool IsSuspect(float[] reference, float[] obs)
+        {
+            float[] inputs = encoder.Run(Encoder.Sense(reference, obs, senses), 0, relu: false);
+            float sum = 0;
+            for (int input = 0; input < 6; input++) sum += Square(inputs[input]);
+            return sum > SUSPECT * SUSPECT;
+        }
+
+        public Vector3 Velocity(float[] obs) => Flight.ToWorld(obs, obs.At(Flight.VELOCITY)) * speedUnit;
+
+        public void LeadHome(float[] reference, float[] obs)
+        {
+            Vector3 velocity = Velocity(obs);
+            Complex heading = HeadingOf(Envelope, velocity, obs);
+            if (Astray(Envelope, reference, heading))
+                Pursue(Envelope, reference, velocity, heading, WayHome(Envelope, reference, heading));
+        }
+
+        public float[] Press(float[] reference, float[] obs, float[] memory)
+        {
+            float[] inputs = encoder.Run(Encoder.Sense(reference, obs, senses), 0, relu: false);
+            for (int at = 0; at < inputs.Length; at++) inputs[at] = Clip(inputs[at], -Encoder.WIDEST, Encoder.WIDEST);
+            float[] means = network.Run(inputs), added = reflex?.Run(obs, FlightFeatures.Count);
+            for (int c = 0; TRIM + c < reference.Length; c++)
+                means[c] += reference[TRIM + c] + (added == null ? 0 : added[c]);
+            if (Envelope.Climbing == 0)
+            {
+                float speed = obs[Flight.SPEED] * speedUnit, wanted = Length(reference.At(VELOCITY));
+                hands.BackOut(means, speed / Envelope.Cruise, wanted / Envelope.Cruise, memory);
+            }
+            hands.HoldButtons(means, memory);
+            hands.Tap(means, memory);
+            return ladder.Outputs(means);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+using System;
+using static Mockingbird.Core.Runtime.Maths;
+
+namespace Mockingbird.Core.Runtime
+{
+    /// <summary>From the mean that the network wants of each control to what is pressed.</summary>
+    internal sealed class Hands
+    {
+        const float HYSTERESIS = 0.25f, MOST_DEBT = 0.6f;
+        const float STILL = 0.06f, UNDER_WAY = 0.15f;
+        const float STUCK_SECONDS = 1.5f, BACKING_SECONDS = 1.8f;
+
+        readonly float[] patience, easing, reverse, mirror;
+        readonly Actions actions;
+
+        public Hands(Value part, Actions actions)
+        {
+            int count = actions.Values.Length;
+            (patience, easing) = (part["patience"].Floats(count), part["easing"].Floats(count));
+            (reverse, mirror, this.actions) = (part["reverse"].Floats(count), part["mirror"].Floats(count), actions);
+        }
+
+        public void Tap(float[] means, float[] memory)
+        {
+            for (int c = 0; c < easing.Length; c++)
+            {
+                if (easing[c] <= 0) continue;
+                float low = actions.Low[c], high = actions.High[c];
+                float spacing = (high - low) / Math.Max(actions.Values[c].Length - 1, 1);
+                float wanted = Clip(means[c], low, high), now = memory[Slots.FIRST_CONTROL + c];
+                float most = memory[Slots.TICK] * easing[c];
+                float below = Min(low + spacing * Floor((wanted - low) / spacing), high - spacing);
+                float down = Clip(below - now, -most, most) + now, up = Clip(below + spacing - now, -most, most) + now;
+                bool upper = up > down ? wanted > (up + down) / 2 : wanted > below + spacing / 2;
+                (memory[Slots.FIRST_CONTROL + c], means[c]) = (upper ? up : down, upper ? below + spacing : below);
+            }
+        }
+
+        public void HoldButtons(float[] means, float[] memory)
+        {
+            for (int c = 0; c < patience.Length; c++)
+            {
+                if (patience[c] <= 0) continue;
+                int pressed = Slots.FIRST_CONTROL + c, debt = pressed + patience.Length;
+                float low = actions.Low[c], high = actions.High[c];
+                float wanted = Clip((means[c] - low) / (high - low), 0, 1);
+                float owed = memory[debt] + (wanted - memory[pressed]) * memory[Slots.TICK] / patience[c];
+                memory[debt] = owed = wanted > 0 && wanted < 1 ? Clip(owed, -MOST_DEBT, MOST_DEBT) : 0;
+                bool down = wanted + owed > 0.5f + HYSTERESIS * (1 - 2 * memory[pressed]);
+                (memory[pressed], means[c]) = (down ? 1 : 0, down ? high : low);
+            }
+        }
+
+        public void BackOut(float[] means, float speed, float wantedSpeed, float[] memory)
+        {
+            float stuck = memory[Slots.STUCK];
+            bool backing = stuck > 1 + STUCK_SECONDS && stuck < 1 + STUCK_SECONDS + BACKING_SECONDS;
+            bool blocked = speed < STILL && wantedSpeed > UNDER_WAY && stuck > 0 && stuck <= 1 + STUCK_SECONDS;
+            memory[Slots.STUCK] = backing || blocked ? stuck + memory[Slots.TICK] : stuck > 0 || speed > STILL ? 1 : 0;
+            for (int c = 0; backing && c < reverse.Length; c++) means[c] = reverse[c] + mirror[c] * means[c];
+        }
+    }
+
+    /// <summary>A stepped control mixes the two values nearest to its mean. A score is a sum of log shares.</summary>
+    internal sealed class Ladder
+    {
+        const float LEAST_SHARE = 1e-4f;
+
+        readonly Actions actions;
+        readonly float[][] below, above; // by control and value: the neighbouring value, or NaN
+        readonly float[] outputs;
+
+        public Ladder(Actions actions)
+        {
+            float[][] Neighbours(int side) => Array.ConvertAll(actions.Values, values =>
+            {
+                var sorted = (float[])values.Clone();
+                Array.Sort(sorted);
+                return Array.ConvertAll(values, value =>
+                    Array.BinarySearch(sorted, value) + side is var at && at >= 0 && at < sorted.Length
+                        ? sorted[at] : float.NaN);
+            });
+            (this.actions, below, above) = (actions, Neighbours(-1), Neighbours(1));
+            outputs = new float[actions.OutputCount];
+        }
+
+        public float[] Outputs(float[] means)
+        {
+            // From the last control, which is the fastest. Each value repeats the scores so far, with its own added.
+            (float[] scores, int count, int analogue) = (outputs, 1, outputs.Length);
+            scores[0] = 0;
+            for (int c = below.Length - 1; c >= 0; c--)
+            {
+                float[] values = actions.Values[c];
+                if (values.Length == 0) scores[--analogue] = means[c];
+                for (int v = values.Length - 1; v >= 0; v--)
+                {
+                    float share = Min(Side(means[c], values[v], below[c][v]), Side(means[c], values[v], above[c][v]));
+                    float score = (float)Math.Log(Max(LEAST_SHARE, share));
+                    for (int action = 0; action < count; action++) scores[v * count + action] = scores[action] + score;
+                }
+                if (values.Length > 0) count *= values.Length;
+            }
+            return scores;
+        }
+
+        static float Side(float mean, float value, float neighbour) =>
+            float.IsNaN(neighbour) ? 1 : (mean - neighbour) / (value - neighbour);
+    }
+}

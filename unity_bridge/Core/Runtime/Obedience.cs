@@ -1,0 +1,34 @@
+using System;
+using static Mockingbird.Core.Runtime.Maths;
+
+namespace Mockingbird.Core.Runtime
+{
+    /// <summary>Action i is drawn with probability B^x_i / sum_j B^x_j, where B is the obedience.</summary>
+    internal static class Obedience
+    {
+        /// <summary>Fills `odds`, and gives their sum.</summary>
+        public static float Odds(float[] scores, double obedience, float[] odds)
+        {
+            int best = 0;
+            for (int action = 1; action < odds.Length; action++) best = scores[action] > scores[best] ? action : best;
+            if (double.IsPositiveInfinity(obedience))
+            {
+                odds.Clear(0, odds.Length);
+                return odds[best] = 1;
+            }
+            (float total, float top, float sharpness) = (0, scores[best], (float)Math.Log(obedience));
+            for (int action = 0; action < odds.Length; action++)
+                total += odds[action] = Exp((scores[action] - top) * sharpness);
+            return total;
+        }
+
+        /// <summary>`mark` lies between 0 and the sum. Rounding never carries it to an action that has no odds.</summary>
+        public static int Draw(float[] odds, float mark)
+        {
+            int drawn = 0;
+            for (int action = 0; action < odds.Length && mark >= 0; mark -= odds[action++])
+                drawn = odds[action] > 0 ? action : drawn;
+            return drawn;
+        }
+    }
+}

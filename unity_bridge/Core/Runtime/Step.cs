@@ -1,0 +1,177 @@
+using System;
+using System.Numerics;
+using static Mockingbird.Core.Runtime.Envelope;
+using static Mockingbird.Core.Runtime.Lines;
+using static Mockingbird.Core.Runtime.Maths;
+using static Mockingbird.Core.Runtime.Pursuit;
+
+namespace Mockingbird.Core.Runtime
+{
+    /// <summary>One tick of a follower under orders, for one vehicle. Its arrays are only scratch.</summary>
+    internal sealed class Step
+    {
+        public const int PATH_POINTS = 9;
+        const float GROUND_SECONDS = 1.0f;
+        const float USUAL_ROOM = 3.0f;
+        const float SWAY_ALOFT = 0.6f, SWAY_AGROUND = 0.25f, SLOWER = 0.05f, SLIP = 0.08f;
+
+        static readonly float[] Seconds = Make(PATH_POINTS, point => Max(GROUND_SECONDS * point, 1.5f));
+
+        readonly Follower follower;
+        readonly Envelope envelope;
+        readonly float unit;
+        readonly float[] reference, groundAhead = new float[PATH_POINTS];
+        readonly Vector3[] path = new Vector3[PATH_POINTS], pathVelocity = new Vector3[PATH_POINTS];
+        readonly Traffic traffic = new Traffic();
+
+        public Step(Follower follower, float unit) => (this.follower, envelope, this.unit, reference) =
+            (follower, follower.Envelope, unit, new float[follower.Lines.Columns]);
+
+        /// <summary>The outputs. `toss` is a draw from 0 to 1.</summary>
+        public float[] Run(Vehicle vehicle, Surroundings around, float toss)
+        {
+            follower.KeepTime(vehicle.Obs, vehicle.Memory);
+            if (vehicle.Orders.Target is Target target && IsFinite(target.Position) && IsFinite(target.Velocity))
+                ToTarget(vehicle, target, around);
+            else Along(vehicle, around, toss);
+            return follower.Press(reference, vehicle.Obs, vehicle.Memory);
+        }
+
+        void Along(Vehicle vehicle, Surroundings around, float toss)
+        {
+            (float[] obs, float[] memory, Route route) = (vehicle.Obs, vehicle.Memory, vehicle.Route);
+            if (memory[Slots.ROUTE] != route.Serial) memory[Slots.WAYPOINT] = 0;
+            (memory[Slots.ROUTE], vehicle.Lines) = (route.Serial, route.Lines);
+            int at = follower.Place(route.Lines, obs, memory, toss, reference);
+
+            float room = route.Room != null ? route.Room[at] : UsualRoom(around);
+            (float pace, float home) = (Min(vehicle.Orders.Pace, FASTEST_PACE), 0);
+            if (vehicle.Orders.Variety > 0) Vary(vehicle.Orders.Variety, memory, toss, room, ref pace, out home);
+            Complex lane = home;
+            if (around.Racing) lane = KeepClear(vehicle, around, route.Lines, at, room, home, ref pace);
+            if (around.Racing || home != 0) ChangeLane(lane);
+            if (pace != 1) SetPace(pace);
+            if (follower.IsSuspect(reference, obs)) follower.LeadHome(reference, obs);
+
+            if (around.Ground == null || envelope.Climbing == 0 || reference[KNOWN] >= 0.5f) return;
+            bool homing = reference.At(PLACE) == Vector3.Zero;
+            LookAhead(obs, homing ? null : route.Lines, at, GROUND_SECONDS);
+            AboveTheGround(obs, around.Ground, homing ? float.PositiveInfinity : (float?)null);
+        }
+
+        void ToTarget(Vehicle vehicle, Target target, Surroundings around)
+        {
+            float[] obs = vehicle.Obs;
+            Vector3 velocity = follower.Velocity(obs), place = target.Position / unit, going = target.Velocity / unit;
+            Complex heading = HeadingOf(envelope, velocity, obs);
+            Vector3 sight = place - obs.At(Flight.POSITION);
+            float speed = envelope.Cruise * Clip(vehicle.Orders.Pace, 0.1f, FASTEST_PACE), pace = 1;
+            Vector3 wanted = vehicle.Orders.Distance > 0
+                ? Targets.Trail(envelope, sight, going, vehicle.Orders.Distance / unit, speed)
+                : Targets.Intercept(envelope, sight, going, heading, speed);
+            reference.Put(WIND, follower.Lines.Wind);
+            Pursue(envelope, reference, velocity, heading, wanted);
+
+            if (around.Racing)
+            {
+                ChangeLane(KeepClear(vehicle, around, null, 0, UsualRoom(around), 0, ref pace));
+                SetPace(pace);
+            }
+            if (around.Ground == null || envelope.Climbing == 0) return;
+            LookAhead(obs, null, 0, GROUND_SECONDS);
+            AboveTheGround(obs, around.Ground, place.Y - Under(around.Ground, place));
+        }
+
+        float UsualRoom(Surroundings around) => around.Room > 0 ? around.Room / unit : float.PositiveInfinity;
+
+        /// <summary>The first half of `_pace_and_lane`. A room that nobody has given is infinite.</summary>
+        void Vary(float variety, float[] memory, float toss, float room, ref float pace, out float home)
+        {
+            float nature = memory[Slots.NATURE] = memory[Slots.NATURE] > 0 ? memory[Slots.NATURE] : toss;
+            float Wave(double aLap, double phase) => Sin(2 * Math.PI * (memory[Slots.LAPS] * aLap + nature * phase));
+            float bias = Wave(0, 7), wander = Wave(3.1, 13), slip = Wave(2.3, 29);
+            float sway = (envelope.Climbing > 0 ? SWAY_ALOFT : SWAY_AGROUND) * envelope.Margin;
+            home = variety * (bias + wander) / 2 * Min(room, sway);
+            pace *= 1 - variety * (SLOWER * nature + SLIP * Square(Square(Square(Max(slip, 0)))));
+        }
+
+        /// <summary>Its second half, which gives the lane.</summary>
+        Complex KeepClear(Vehicle vehicle, Surroundings around, Lines lines, int at, float room, float home, ref float pace)
+        {
+            float[] memory = vehicle.Memory;
+            var lane = new Complex(memory[Slots.LANE], memory[Slots.LIFT]);
+            if (memory[Slots.NEXT_PLAN] <= 0)
+            {
+                bool planned = memory[Slots.EASE] > 0;
+                if (float.IsInfinity(room)) room = USUAL_ROOM * vehicle.Orders.Radius / unit;
+                LookAhead(vehicle.Obs, lines, at, Traffic.Foresight * envelope.Sidestep / (PATH_POINTS - 1));
+                var driver = new Traffic.Driver
+                {
+                    Seat = vehicle.Seat, Path = path, PathVelocity = pathVelocity, Pace = pace, Room = room, Home = home,
+                    Lane = planned ? lane : float.NaN,
+                };
+                lane = traffic.PlanLane(envelope, driver, around, unit, out float most, out Vector3 intent);
+                (memory[Slots.LANE], memory[Slots.LIFT]) = (lane.Real, lane.Imag);
+                memory[Slots.EASE] = Clip(most, 1e-3f, FASTEST_PACE);
+                memory.Put(Slots.INTENT, intent * unit);
+                // NumPy is quickest when all plan together. Here they take turns, so that each tick costs the same.
+                memory[Slots.NEXT_PLAN] = Traffic.PLAN_SECONDS * (vehicle.HasTurn ? 1 : (vehicle.Seat * 0.618f + 0.1f) % 1);
+                vehicle.HasTurn = true;
+            }
+            memory[Slots.NEXT_PLAN] -= 1.1f * memory[Slots.TICK];
+            pace = Min(pace, memory[Slots.EASE]);
+            return lane;
+        }
+
+        void ChangeLane(Complex lane)
+        {
+            Vector3 right = Traffic.RightOf(reference.At(VELOCITY)), offset = reference.At(PLACE);
+            float aside = Dot(offset, right), limit = Max(Abs(aside), 0.7f * ASTRAY * envelope.Margin);
+            reference.Put(PLACE, offset + right * (Clip(aside + lane.Real, -limit, limit) - aside));
+            reference[PLACE + 1] += lane.Imag;
+        }
+
+        void SetPace(float pace)
+        {
+            float slowest = SLOWEST_PACE * envelope.Slowest;
+            if (slowest > 0) pace = Max(pace, slowest / Max(Length(reference.At(VELOCITY)), slowest));
+            reference.Multiply(VELOCITY, PULLS, pace);
+            reference.Multiply(PULLS, FORWARD, pace * pace);
+            if (pace >= LEAST_KNOWN_PACE) return;
+            reference.Clear(FORWARD, WIND);
+            reference.Clear(KNOWN, TRIM);
+            reference.Multiply(TRIM, reference.Length, pace);
+        }
+
+        /// <summary>Fills the path: `_ahead` along lines, and `_straight_on` without.</summary>
+        void LookAhead(float[] obs, Lines lines, int at, float seconds)
+        {
+            int stride = (int)Math.Round(Min(seconds, 100) / STEP);
+            for (int point = 0; lines != null && point < PATH_POINTS; point++, at = lines.Hop(at, stride))
+                (path[point], pathVelocity[point]) = (lines.Part(at, PLACE), lines.Part(at, VELOCITY));
+            for (int point = 0; lines == null && point < PATH_POINTS; point++)
+            {
+                Vector3 velocity = reference.At(VELOCITY), pull = reference.At(PULLS);
+                float time = seconds * point, turning = Min(time, 1.5f);
+                path[point] = obs.At(Flight.POSITION) + velocity * time + pull * turning * (time - turning / 2);
+                pathVelocity[point] = velocity + pull * turning;
+            }
+        }
+
+        float Under(Ground ground, in Vector3 point) => ground.Under(point.X * unit, point.Z * unit) / unit;
+
+        /// <param name="asked">The height above the ground that it is to fly at, unless that is the path's.</param>
+        void AboveTheGround(float[] obs, Ground ground, float? asked)
+        {
+            float lowest = float.PositiveInfinity;
+            for (int point = 0; point < PATH_POINTS; point++)
+            {
+                float under = Under(ground, path[point]);
+                (lowest, groundAhead[point]) = (Min(lowest, path[point].Y - under), under - obs[Flight.POSITION + 1]);
+            }
+            float clearance = Clip(
+                0.8f * (asked ?? lowest), Targets.LEAST_CLEARANCE * envelope.Margin, Targets.CLEARANCE * envelope.Margin);
+            Targets.KeepAbove(envelope, reference, groundAhead, Seconds, clearance);
+        }
+    }
+}
