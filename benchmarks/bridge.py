@@ -1,12 +1,12 @@
 """What the Unity package costs the game's main thread. Run build_scripts/install_csharp.sh first.
 
-The components run on Mono against the tests' stand-ins for Unity, at 50 ticks a second, with one recorder and a real
-`serve` flying pilots trained on one lap. A tick's time covers all of the components' callbacks.
+It runs on Mono under Linux, with pilots trained on one lap, and counts that thread's CPU time. The core's time is that
+of Send and Collect. The components run against the tests' stand-ins for Unity, and their time covers a whole frame.
 """
 
-import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -18,21 +18,21 @@ from tests.unity import toolchain
 
 
 def main() -> None:
+    cases = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
-        command = toolchain.command(toolchain.build(Path(folder)), "Benchmark.TimeEachFrame", PROGRAM)
-        done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True)
-    if done.returncode:
-        sys.exit(done.stdout)
-    planes, microseconds, allocated, lag = np.loadtxt(done.stdout.splitlines()).T
-    print("| Planes | Median | 99th percentile | Ticks that allocated | Answers in time for the next tick |")
-    print("|---|---|---|---|---|")
-    for count in np.unique(planes):
-        ticks = planes == count
-        median, slow = np.percentile(microseconds[ticks], [50, 99]) / 1000
-        print(
-            f"| {count:.0f} | {median:.3f} ms | {slow:.3f} ms "
-            f"| {np.count_nonzero(allocated[ticks])} of {ticks.sum():,} | {np.mean(lag[ticks] == 0):.1%} |"
-        )
+        runner = toolchain.build(Path(folder))
+        course = str(toolchain.train_a_course(runner, Path(folder)))
+        for method in ("Benchmark.TimeTheCore", "Benchmark.TimeTheComponents"):
+            for line in toolchain.run(runner, method, PROGRAM, folder, TRAINED_COURSE=course).splitlines():
+                name, planes, microseconds, allocated = line.split("|")
+                cases[name, int(planes)].append((float(microseconds), int(allocated)))
+    print("| Case | Planes | Median | 99th percentile | Median a plane | Ticks that allocated |")
+    print("|---|---|---|---|---|---|")
+    for (name, count), runs in cases.items():
+        times, sizes = np.transpose(runs)
+        median, slow = np.percentile(times, [50, 99])
+        each = f"{median / count:.1f} µs | {np.count_nonzero(sizes)} of {len(runs):,}" if count else "|"
+        print(f"| {name} | {count or ''} | {median / 1000:.2f} ms | {slow / 1000:.2f} ms | {each} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.processes import PROGRAM
 from tests.unity import toolchain
 
 ON_THE_TRAINED_COURSE = ("InGameTests", "AssetTests", "Airfield.OneLap", "ComponentTests.RecordTrainAndFlyOnTheWeb")
@@ -19,10 +18,7 @@ def aot_runner(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def trained_course(runner, tmp_path_factory):
-    """A lap that a C# game recorded, and the model that it had the program under test make."""
-    folder = tmp_path_factory.mktemp("airfield")
-    toolchain.run(runner, "Airfield.RecordAndTrain", PROGRAM, folder)
-    return next(folder.glob("*/*/model")).parent
+    return toolchain.train_a_course(runner, tmp_path_factory.mktemp("airfield"))
 
 
 @pytest.fixture

@@ -95,7 +95,7 @@ def vehicle_traces(name, world, pilot, start):
     routes += [gates(world, True, 0.04), gates(world, False, 1, [radius, 2 * radius], count=2)]
     forks = np.where(rng.random(lines.successors.shape) < 0.3, lines.following[lines.successors], lines.successors)
     waits = (np.arange(len(forks)) % 20 < 6).astype(np.int32)
-    other = replace(changed(pilot, envelope={"slowest": 0.0, "sidestep": 0.5}), obedience=5.0, dithered=False)
+    other = replace(changed(pilot, envelope={"slowest": 0.0, "sidestep": 0.5}), obedience=5.0)
     other_scale = Scale(777.0, 41.0, 2.0)
 
     def made(case, pilots, orders=lambda tick, bodies: {}, routes=(), ground=None, scale=world.scale, **how):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.processes import PATIENCE, ROOT
+from tests.processes import PATIENCE, PROGRAM, ROOT
 
 PACKAGE = ROOT / "unity_bridge"
 HERE = Path(__file__).parent
@@ -104,3 +104,9 @@ def run(runner, method, program, folder, runtime="mono", **variables):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def train_a_course(runner, folder):
+    """Has a C# game record a lap, and the program under test train on it. Returns the course's folder."""
+    run(runner, "Airfield.RecordAndTrain", PROGRAM, folder)
+    return next(folder.glob("*/*/model")).parent

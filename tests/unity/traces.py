@@ -63,6 +63,8 @@ class Trace:
     def _memory(self, row, model):
         """C# has one dither mark for a control, where NumPy repeats it for each step between its values."""
         flock = self._service._flocks[model]
+        if not flock.memories.rows.shape[1]:
+            return np.zeros(0)
         memory, size = flock.memories.rows[list(flock.memories.planes).index(row)], flock.pilot.policy.memory_size
         steps = [count - 1 for count in self.game.branches if count > 1 and flock.pilot.dithered]
         return np.r_[memory[:size], memory[size:][np.cumsum(steps, dtype=int) - 1]]

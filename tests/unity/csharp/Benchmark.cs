@@ -1,72 +1,78 @@
 using System;
-using System.Collections.Generic;
-using System.Diagnostics;
+using System.Runtime.InteropServices;
 using System.Threading;
+using Mockingbird.Core;
 using StandIns;
-using UnityEngine;
+using static Mockingbird.Core.Runtime.Maths;
 using static Mockingbird.Tests.Runner;
 using static Mockingbird.Tests.Scene;
 
 namespace Mockingbird.Tests
 {
-    /// <summary>For benchmarks/bridge.py.</summary>
+    /// <summary>For benchmarks/bridge.py. Each line is a case, its planes, the microseconds taken and the bytes allocated.</summary>
     static class Benchmark
     {
-        const int WarmUp = 100, Ticks = 1000;
+        const int WarmUp = 100, Ticks = 1000, ThreadCpuClock = 3;
 
-        /// <summary>Flown by a Monoplane, outside the time that is measured.</summary>
-        sealed class Puppet : MonoBehaviour, IPlane
+        struct Timespec { public long Seconds, Nanoseconds; }
+
+        [DllImport("libc")] static extern int clock_gettime(int clock, out Timespec time);
+
+        static double Microseconds()
         {
-            readonly Monoplane model = new Monoplane(default);
+            Check(clock_gettime(ThreadCpuClock, out Timespec time) == 0, "this needs Linux");
+            return 1e6 * time.Seconds + time.Nanoseconds / 1e3;
+        }
 
-            public PlaneState State { get; private set; }
-            public FlightControls Controls { get; set; }
-
-            public void Advance()
+        static void Time(string name, int planes, Action work, Action between, int warmUp = WarmUp, int count = Ticks)
+        {
+            var (taken, allocated) = (new double[count], new long[count]);
+            Microseconds();
+            for (int run = -warmUp; run < count; run++)
             {
-                FlightControls held = Controls;
-                (model.Controls[0], model.Controls[1], model.Controls[2], model.Controls[3]) =
-                    (held.thrust, held.pitch, held.roll, held.yaw);
-                model.Advance();
-                State = new PlaneState(new Vector3(model.Position), new Quaternion(model.Rotation),
-                    new Vector3(model.Velocity), new Vector3(model.Spin));
+                between();
+                (long bytes, double start) = (GC.GetAllocatedBytesForCurrentThread(), Microseconds());
+                work();
+                if (run >= 0) (taken[run], allocated[run]) = (Microseconds() - start, GC.GetAllocatedBytesForCurrentThread() - bytes);
+            }
+            for (int run = 0; run < count; run++)
+                Console.WriteLine(FormattableString.Invariant($"{name}|{planes}|{taken[run]}|{allocated[run]}"));
+        }
+
+        public static void TimeTheCore()
+        {
+            (Game game, string model) = (Flight, InGameTests.Newest);
+            void Load() => new Flock(game).AddModel(PilotFile.Bytes(model), "It");
+            Time("The first load, with its compiling", 0, Load, () => { }, warmUp: 0, count: 1);
+            Time("Later loads", 0, Load, () => { }, warmUp: 0, count: 50);
+            foreach (bool racing in new[] { false, true })
+            {
+                foreach (int planes in new[] { 32, 256 })
+                {
+                    using var flock = new Flock(game, model);
+                    Heat heat = racing ? new Heat(flock, planes).Racing() : new Heat(flock, planes);
+                    heat.Tick();
+                    Time(racing ? "Racing through gates" : "On the player's route", planes, heat.Answer, () =>
+                    {
+                        heat.Advance();
+                        heat.Observe();
+                    });
+                    Equal("", heat.Codes);
+                }
             }
         }
 
-        /// <summary>Prints a line a tick: planes, the microseconds that all components took, bytes allocated, lag.</summary>
-        public static void TimeEachFrame()
+        public static void TimeTheComponents()
         {
-            Airfield.RecordALap(0);
-            Finish(Airfield.Train());
-            Course course = FlightCourse(Real);
-            Application.streamingAssetsPath = Airfield.Course.Root;
-            PilotService service = course.gameObject.AddComponent<PilotService>();
-            (service.source, service.shippedFolder) = (PilotSource.Shipped, "model");
-
-            var planes = new List<Puppet>();
-            var timings = new List<(int, double, long, int)>(3 * Ticks);
-            foreach (int count in new[] { 1, 32, 256 })
-            {
-                while (planes.Count < count)
-                {
-                    planes.Add(New<Puppet>());
-                    planes[planes.Count - 1].gameObject.AddComponent<Pilot>();
-                }
-                if (count == 1) planes[0].gameObject.AddComponent<FlightRecorder>();
-                for (int tick = -WarmUp; tick < Ticks; tick++)
-                {
-                    foreach (Puppet plane in planes) plane.Advance();
-                    (long bytes, long start) = (GC.GetAllocatedBytesForCurrentThread(), Stopwatch.GetTimestamp());
-                    Loop.Frame();
-                    double microseconds = 1e6 * (Stopwatch.GetTimestamp() - start) / Stopwatch.Frequency;
-                    bytes = GC.GetAllocatedBytesForCurrentThread() - bytes;
-                    if (tick >= 0) timings.Add((count, microseconds, bytes, service.TicksBehind - 1));
-                    Thread.Sleep(20);
-                }
-            }
+            PilotService service = FlightCourse(Real).gameObject.AddComponent<PilotService>();
+            (service.source, service.shippedFolder) = (PilotSource.Shipped, InGameTests.Newest);
+            Pilot[] pilots = Make(32, _ => AssetTests.Flier(null));
+            pilots[0].gameObject.AddComponent<FlightRecorder>();
+            Time("Components, with a recorder and the planes' physics", 32, Loop.Frame, () => Thread.Sleep(2));
+            service.useProgram = true;
+            AnsweredFrame(service);
+            Time("The same, with `serve`", 32, Loop.Frame, () => Thread.Sleep(20));
             NoErrors();
-            foreach (var (count, microseconds, bytes, lag) in timings)
-                Console.WriteLine(FormattableString.Invariant($"{count} {microseconds} {bytes} {lag}"));
         }
     }
 }

@@ -156,6 +156,7 @@ namespace Mockingbird.Tests
             Publish(4, File.ReadAllBytes(Stored("table/000001.pilot")));
             Until(() => heat.Problems.Count == 3, heat.Answer);
             Equal("no_model damaged wrong_game", heat.Codes);
+            for (int tick = 0; tick < heat.Flock.MostTicksHeld; tick++) heat.Answer();
             Same(new float[4], heat.Seats[0].Controls);
         }
 

@@ -89,7 +89,7 @@ namespace Mockingbird.Tests
 
         static void Order(Value tick, Flock flock, Seat[] seats, List<Route> routes)
         {
-            static float Each(Value list, int row, float usual) => list.IsNil ? usual : (float)list.Nth(row).Number;
+            static float Each(Value list, int row, float usual) => list.IsNil || list.Nth(row).IsNil ? usual : (float)list.Nth(row).Number;
             float[] obs = Floats(tick["obs"]), targets = Floats(tick["targets"]);
             for (int row = 0; row < seats.Length; row++)
             {

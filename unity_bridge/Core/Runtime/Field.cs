@@ -99,6 +99,7 @@ namespace Mockingbird.Core.Runtime
                 {
                     At = vehicle.Obs.At(Flight.POSITION) * unit, Going = follower.Velocity(vehicle.Obs) * unit,
                     Radius = vehicle.Orders.Radius, Intent = vehicle.Memory.At(Slots.INTENT),
+                    Wants = vehicle.Orders.Pace * follower.Envelope.Cruise * unit,
                 });
             }
             around.Obstacles.Clear(question.Obstacles.Count);

@@ -28,6 +28,7 @@ namespace Mockingbird.Core.Runtime
         readonly int[] successors, timed, landmarks;
         readonly float[] phase, poses, penalty;
         readonly float speedWeight;
+        float inside;
 
         public Vector3 Wind => References.At(WIND);
 
@@ -43,7 +44,7 @@ namespace Mockingbird.Core.Runtime
                 Require(landmarks[0] == 0 && RunLength(run) > 0);
                 speed += poses[PoseSize * run + 9] / landmarks.Length;
             }
-            speedWeight = SPEED_WEIGHT / Max(speed, 1e-9f);
+            speedWeight = speed > 1e-9f ? SPEED_WEIGHT / speed : 0; // the lines through gates state no speeds
         }
 
         public static Lines Read(Value part, int controls)
@@ -55,6 +56,22 @@ namespace Mockingbird.Core.Runtime
                 part["successors"].Ints(below: count, count, sides), part["timed"].Ints(below: 2, count),
                 part["phase"].Floats(count), part["landmarks"].Ints(below: count, runs),
                 part["poses"].Floats(runs, PoseSize), part["penalty"].Floats(runs), part["reach"].Positive());
+        }
+
+        /// <summary>1 if the lines turn mostly right, and -1 if left.</summary>
+        public float Inside
+        {
+            get
+            {
+                if (inside != 0) return inside;
+                float turn = 0;
+                for (int at = 0; at < Following.Length; at++)
+                {
+                    Vector3 velocity = Part(at, VELOCITY), slope = Part(Following[at], VELOCITY) - velocity;
+                    turn += velocity.Z * slope.X - velocity.X * slope.Z;
+                }
+                return inside = turn >= 0 ? 1 : -1;
+            }
         }
 
         public Vector3 Part(int at, int column) => References.At(at * Columns + column);
@@ -98,22 +115,19 @@ namespace Mockingbird.Core.Runtime
 
         int Nearest(float[] obs)
         {
-            (int best, float least) = (0, float.PositiveInfinity);
+            (Vector3 position, int best, float least) = (obs.At(Flight.POSITION), 0, float.PositiveInfinity);
             for (int run = 0, pose = 0; run < landmarks.Length; run++, pose += PoseSize)
             {
-                float far = Apart(obs, Flight.POSITION, pose) / (Reach * Reach) + Square(penalty[run]);
+                float far = Apart(position, poses.At(pose)) / (Reach * Reach) + Square(penalty[run]);
                 if (far >= least) continue;
-                far += Square(HEADING_WEIGHT) * Apart(obs, Flight.FORWARD, pose + 3)
-                    + Square(BANK_WEIGHT) * Apart(obs, Flight.UP, pose + 6)
+                far += Square(HEADING_WEIGHT) * Apart(obs.At(Flight.FORWARD), poses.At(pose + 3))
+                    + Square(BANK_WEIGHT) * Apart(obs.At(Flight.UP), poses.At(pose + 6))
                     + Square(speedWeight * (obs[Flight.SPEED] - poses[pose + 9]));
                 if (far < least) (best, least) = (run, far);
             }
             int first = landmarks[best];
-            return first + (int)Clip(Steps(first, obs.At(Flight.POSITION) - Part(first, PLACE)), 0, RunLength(best) - 1);
+            return first + (int)Clip(Steps(first, position - Part(first, PLACE)), 0, RunLength(best) - 1);
         }
-
-        float Apart(float[] obs, int feature, int pose) => Square(obs[feature] - poses[pose])
-            + Square(obs[feature + 1] - poses[pose + 1]) + Square(obs[feature + 2] - poses[pose + 2]);
 
         float Steps(int at, in Vector3 offset)
         {

@@ -18,6 +18,7 @@ namespace Mockingbird.Core.Runtime
         [MethodImpl(Inline)] public static float Abs(float a) => a < 0 ? -a : a;
         [MethodImpl(Inline)] public static float Square(float a) => a * a;
         [MethodImpl(Inline)] public static float Sqrt(float a) => (float)Math.Sqrt(a);
+        public static float Sign(float a) => a > 0 ? 1 : a < 0 ? -1 : 0;
         public static float Exp(float a) => (float)Math.Exp(a);
         public static float Sin(double a) => (float)Math.Sin(a);
         public static float Floor(float a) => (float)Math.Floor(a);
@@ -28,6 +29,10 @@ namespace Mockingbird.Core.Runtime
         [MethodImpl(Inline)] public static float Dot(in Vector3 a, in Vector3 b) => a.X * b.X + a.Y * b.Y + a.Z * b.Z;
         [MethodImpl(Inline)] public static float Length(in Vector3 a) => Sqrt(Dot(a, a));
         public static Vector3 Unit(in Vector3 a) => a / Max(Length(a), 1e-30f);
+
+        /// <summary>The square of the distance.</summary>
+        [MethodImpl(Inline)]
+        public static float Apart(in Vector3 a, in Vector3 b) => Square(a.X - b.X) + Square(a.Y - b.Y) + Square(a.Z - b.Z);
 
         public static bool IsFinite(in Vector3 a) =>
             Abs(a.X) <= LARGEST_VALUE && Abs(a.Y) <= LARGEST_VALUE && Abs(a.Z) <= LARGEST_VALUE;

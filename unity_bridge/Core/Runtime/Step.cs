@@ -22,10 +22,13 @@ namespace Mockingbird.Core.Runtime
         readonly float unit;
         readonly float[] reference, groundAhead = new float[PATH_POINTS];
         readonly Vector3[] path = new Vector3[PATH_POINTS], pathVelocity = new Vector3[PATH_POINTS];
-        readonly Traffic traffic = new Traffic();
+        readonly Traffic traffic;
 
-        public Step(Follower follower, float unit) => (this.follower, envelope, this.unit, reference) =
-            (follower, follower.Envelope, unit, new float[follower.Lines.Columns]);
+        public Step(Follower follower, float unit)
+        {
+            (this.follower, envelope, this.unit) = (follower, follower.Envelope, unit);
+            (reference, traffic) = (new float[follower.Lines.Columns], new Traffic(envelope));
+        }
 
         /// <summary>The outputs. `toss` is a draw from 0 to 1.</summary>
         public float[] Run(Vehicle vehicle, Surroundings around, float toss)
@@ -108,27 +111,29 @@ namespace Mockingbird.Core.Runtime
                 var driver = new Traffic.Driver
                 {
                     Seat = vehicle.Seat, Path = path, PathVelocity = pathVelocity, Pace = pace, Room = room, Home = home,
-                    Lane = planned ? lane : float.NaN,
+                    Lane = planned ? lane : float.NaN, Inside = lines?.Inside ?? 1,
                 };
-                lane = traffic.PlanLane(envelope, driver, around, unit, out float most, out Vector3 intent);
+                lane = traffic.PlanLane(driver, around, unit, out float share, out Vector3 intent);
                 (memory[Slots.LANE], memory[Slots.LIFT]) = (lane.Real, lane.Imag);
-                memory[Slots.EASE] = Clip(most, 1e-3f, FASTEST_PACE);
+                memory[Slots.EASE] = Clip(share, 1e-3f, 2);
                 memory.Put(Slots.INTENT, intent * unit);
                 // NumPy is quickest when all plan together. Here they take turns, so that each tick costs the same.
                 memory[Slots.NEXT_PLAN] = Traffic.PLAN_SECONDS * (vehicle.HasTurn ? 1 : (vehicle.Seat * 0.618f + 0.1f) % 1);
                 vehicle.HasTurn = true;
             }
             memory[Slots.NEXT_PLAN] -= 1.1f * memory[Slots.TICK];
-            pace = Min(pace, memory[Slots.EASE]);
+            pace = Min(pace * memory[Slots.EASE], FASTEST_PACE);
             return lane;
         }
 
         void ChangeLane(Complex lane)
         {
-            Vector3 right = Traffic.RightOf(reference.At(VELOCITY)), offset = reference.At(PLACE);
+            Vector3 velocity = reference.At(VELOCITY), right = Traffic.RightOf(velocity), offset = reference.At(PLACE);
             float aside = Dot(offset, right), limit = Max(Abs(aside), 0.7f * ASTRAY * envelope.Margin);
             reference.Put(PLACE, offset + right * (Clip(aside + lane.Real, -limit, limit) - aside));
             reference[PLACE + 1] += lane.Imag;
+            float bend = Dot(reference.At(PULLS), right) / (Dot(velocity, velocity) + 1e-20f);
+            reference.Multiply(VELOCITY, PULLS, Sqrt(Clip(1 - bend * lane.Real, 0.5f, 1.5f)));
         }
 
         void SetPace(float pace)

@@ -19,7 +19,7 @@ namespace Mockingbird.Core.Runtime
     internal struct Thing
     {
         public Vector3 At, Going, Intent;
-        public float Radius;
+        public float Radius, Wants;
     }
 
     /// <summary>Things sorted along their widest axis, so that a search for the nearest looks at few.</summary>
@@ -81,8 +81,7 @@ namespace Mockingbird.Core.Runtime
                 int next = up == count || (down >= 0 && key - keys[down] < keys[up] - key) ? down-- : up++;
                 bool full = end == first + wanted;
                 if (full && Square(keys[next] - key) >= distances[end - 1]) break;
-                ref Vector3 place = ref Rows[order[next]].At;
-                float far = Square(place.X - point.X) + Square(place.Y - point.Y) + Square(place.Z - point.Z);
+                float far = Apart(Rows[order[next]].At, point);
                 if (full && far >= distances[end - 1]) continue;
                 int at = full ? end - 1 : end++;
                 for (; at > first && distances[at - 1] > far; at--) (distances[at], rows[at]) = (distances[at - 1], rows[at - 1]);

@@ -21,8 +21,7 @@ namespace Mockingbird.Core.Runtime
             float across = reach / (2 * Abs(Sin(bearing)) + 1e-6f);
             speed = Min(speed, Max(Sqrt(envelope.Turning * across), Max(envelope.Slowest, 0.2f * envelope.Cruise)));
             float radius = Max(speed * speed / envelope.Turning, envelope.Tightest);
-            float sign = bearing > 0 ? 1 : bearing < 0 ? -1 : 0;
-            float turn = sign * Max(Abs(bearing), Min(2.5f * radius / across, 1) * FULL_TURN);
+            float turn = Sign(bearing) * Max(Abs(bearing), Min(2.5f * radius / across, 1) * FULL_TURN);
             turn *= across > 0.9f * radius || Abs(bearing) < FULL_TURN ? 1 : 0;
             Vector3 wanted = OffMap(heading * Complex.Turn(turn) * speed);
             wanted.Y = aim.Y / Max(0.6f * reach / speed, 1.0f);

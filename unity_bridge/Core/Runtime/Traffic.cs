@@ -1,4 +1,6 @@
+using System;
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using static Mockingbird.Core.Runtime.Envelope;
 using static Mockingbird.Core.Runtime.Maths;
 
@@ -20,10 +22,13 @@ namespace Mockingbird.Core.Runtime
         const int LEVEL_LANES = 9;
         static readonly float[] PACES = { 1, 0.96f, 0.91f, 0.85f, 0.75f, 0.6f, 0.4f, 0.15f, 0 };
         static readonly float[] MOMENTS = { 0, 0.5f, 1, 1.6f, 2.3f, 3.1f, 4, 5 };
-        static readonly float[] WORRY = { 6, 6, 5, 3.5f, 2, 0.8f, 0.25f };
-        const float SPARE = 1.1f, SLACK = 0.08f, HEADWAY = 0.12f;
-        const float BEHIND = 0.15f;
-        const float OUTSIDE = 0.25f, ASIDE = 0.004f, SWITCHING = 0.015f;
+        static readonly float[] WORRY = { 2.5f, 2.5f, 2.2f, 1.9f, 1.4f, 0.9f, 0.5f };
+        const float SPARE = 1.05f, SLACK = 0.09f, HEADWAY = 0.08f;
+        const float BEHIND = 0.05f;
+        const float STANDING = 0.05f;
+        const float RIVALRY = 0.02f, RANKING = 1.6f;
+        const float PASSING_ZONE = 3.0f, SURGE = 0.1f, YIELD = 0.06f;
+        const float OUTSIDE = 0.25f, ASIDE = 0.004f, SORTING = 0.03f, SWITCHING = 0.015f;
 
         public static readonly float Foresight = MOMENTS[MOMENTS.Length - 1];
         static readonly float[] Middles = Make(WORRY.Length, spell => (MOMENTS[spell] + MOMENTS[spell + 1]) / 2);
@@ -34,24 +39,31 @@ namespace Mockingbird.Core.Runtime
         {
             public int Seat;
             public Vector3[] Path, PathVelocity;
-            public float Pace, Room, Home;
+            public float Pace, Room, Home, Inside;
             public Complex Lane; // as last planned, or NaN
         }
 
-        /// <summary>A thing in the Frenet frame of the driver's line.</summary>
+        /// <summary>A column of the View: a thing in the Frenet frame of the driver's line.</summary>
         struct Seen
         {
-            public float Along, Pace, Radius;
+            public bool Racer;
+            public float Along, Pace, Radius, Wants, Gap, Touching, Width;
             public Complex Across, Drift, Intent;
         }
 
         readonly int[] seats = new int[NEIGHBOURS + 1 + OBSTACLES];
+        readonly Seen[] others = new Seen[NEIGHBOURS + 1 + OBSTACLES];
         readonly float[] lineSpeed = new float[Step.PATH_POINTS], distance = new float[Step.PATH_POINTS];
-        readonly float[] paces = new float[PACES.Length], level = new float[PACES.Length];
-        readonly float[] own = new float[MOMENTS.Length * PACES.Length], cost = new float[(LANES.Length + 2) * PACES.Length];
+        readonly float[] paces = new float[PACES.Length], own = new float[MOMENTS.Length * PACES.Length];
+        readonly float[] level = new float[WORRY.Length * PACES.Length], totals = new float[PACES.Length];
+        readonly float[] cost = new float[(LANES.Length + 2) * PACES.Length];
         readonly Complex[] lanes = new Complex[LANES.Length + 2];
-        int laneCount;
-        float speed;
+        readonly Envelope envelope;
+        Seen me;
+        int laneCount, neighbours;
+        float speed, slowestSpeed, ownWidth;
+
+        public Traffic(Envelope envelope) => this.envelope = envelope;
 
         public static Vector3 RightOf(in Vector3 velocity)
         {
@@ -59,117 +71,169 @@ namespace Mockingbird.Core.Runtime
             return new Vector3(velocity.Z / length, 0, -velocity.X / length);
         }
 
-        /// <summary>The lane, the most pace, and the way to that lane.</summary>
-        public Complex PlanLane(
-            Envelope envelope, in Driver driver, Surroundings around, float unit, out float most, out Vector3 way)
+        /// <summary>The lane, the share of the pace that it wants, and the way to that lane.</summary>
+        public Complex PlanLane(in Driver driver, Surroundings around, float unit, out float share, out Vector3 way)
         {
-            ref Thing self = ref around.Vehicles.Rows[driver.Seat];
-            for (int point = 0; point < Step.PATH_POINTS; point++)
-            {
-                lineSpeed[point] = Length(driver.PathVelocity[point]) + 1e-3f * envelope.Cruise;
-                distance[point] = point == 0 ? 0 : distance[point - 1] + Length(driver.Path[point] - driver.Path[point - 1]);
-                if (point < 5) speed = point == 0 ? lineSpeed[0] : Min(speed, lineSpeed[point]);
-            }
-            Seen me = Frenet(envelope, driver, self, unit, points: 1);
-
-            float slowest = SLOWEST_PACE * envelope.Slowest / Max(lineSpeed[0], envelope.Slowest);
-            for (int p = 0; p < paces.Length; p++) paces[p] = Max(driver.Pace * PACES[p], slowest);
-            for (int moment = 0; moment < MOMENTS.Length; moment++)
-            {
-                float time = MOMENTS[moment] * envelope.Sidestep;
-                float answer = envelope.Slowing * (1 - Exp(-time / envelope.Slowing));
-                for (int p = 0; p < paces.Length; p++)
-                    own[moment * paces.Length + p] = (paces[p] * time + (me.Pace - paces[p]) * answer) * speed;
-            }
+            View(driver, around, unit);
+            SortThePack(driver, out float home, out float wanted, out float company);
             Complex last = float.IsNaN(driver.Lane.Real) ? me.Across : driver.Lane;
             laneCount = (envelope.Climbing > 0 ? LANES.Length : LEVEL_LANES) + 2;
             for (int lane = 0; lane < laneCount - 2; lane++) lanes[lane] = LANES[lane] * driver.Room;
             (lanes[laneCount - 2], lanes[laneCount - 1]) = (driver.Home, last);
+            float slowest = SLOWEST_PACE * envelope.Slowest / Max(speed, envelope.Slowest);
+            for (int p = 0; p < paces.Length; p++) paces[p] = Max(wanted * PACES[p], slowest);
 
-            int vehicles = around.Vehicles.Nearest(self.At + 0.25f * self.Going, NEIGHBOURS + 1, seats, 0);
-            int count = around.Obstacles.Nearest(driver.Path[Step.PATH_POINTS / 3] * unit, OBSTACLES, seats, vehicles);
             cost.Clear(0, cost.Length);
-            for (int k = 0; k < count && me.Radius > 0; k++)
-            {
-                if (k < vehicles && seats[k] == driver.Seat) continue;
-                Things things = k < vehicles ? around.Vehicles : around.Obstacles;
-                Seen other = Frenet(envelope, driver, things.Rows[seats[k]], unit, Step.PATH_POINTS);
-                AddConflicts(envelope, me, other, isVehicle: k < vehicles, isLater: k >= vehicles || seats[k] > driver.Seat);
-            }
-
-            float width = Width(envelope, me.Radius, me.Radius), least = float.PositiveInfinity;
-            (Complex best, int chosen) = (driver.Home, 0);
+            if (neighbours > 0) OwnWay();
+            for (int k = 0; k < neighbours; k++) Beside(others[k], Level(others[k]));
+            (Complex best, int chosen, float least) = (driver.Home, 0, float.PositiveInfinity);
             for (int lane = 0; lane < laneCount; lane++)
             {
-                float beyond = (lanes[lane].Abs - 1.001f * driver.Room) / width;
-                float detour = ASIDE * (lanes[lane] - driver.Home).Abs + SWITCHING * (lanes[lane] - last).Abs;
-                float ofLane = (beyond > 0 ? OUTSIDE * (1 + beyond) : 0) + detour / width;
-                for (int p = 0; p < paces.Length; p++)
+                float beyond = (lanes[lane].Abs - 1.001f * driver.Room) / ownWidth;
+                float detour = (ASIDE + SORTING * company) * (lanes[lane] - home).Abs;
+                detour += SWITCHING * (lanes[lane] - last).Abs;
+                float ofLane = (beyond > 0 ? OUTSIDE * (1 + beyond) : 0) + detour / ownWidth;
+                for (int p = 0; p < paces.Length && ofLane < least; p++)
                 {
-                    float total = cost[lane * paces.Length + p] + Max(driver.Pace - paces[p], 0) + ofLane;
+                    float total = cost[lane * paces.Length + p] + Max(wanted - paces[p], 0) + ofLane;
                     if (total < least) (least, best, chosen) = (total, lanes[lane], p);
                 }
             }
-            most = chosen > 0 ? paces[chosen] : float.PositiveInfinity;
+            share = paces[chosen] / (driver.Pace + 1e-9f);
             way = RightOf(driver.PathVelocity[0]) * (best - me.Across).Real;
             way.Y = (best - me.Across).Imag;
             return best;
         }
 
-        static float Width(Envelope envelope, float radius, float other) => SPARE * (radius + other) + SLACK * envelope.Margin;
-
-        /// <summary>One neighbour's part of the product of matrices. Most spells have no conflict, and cost little.</summary>
-        void AddConflicts(Envelope envelope, in Seen me, in Seen other, bool isVehicle, bool isLater)
+        /// <summary>Keeps only the neighbours that count.</summary>
+        void View(in Driver driver, Surroundings around, float unit)
         {
-            float width = Width(envelope, me.Radius, other.Radius), gap = other.Along - me.Along;
-            bool behind = gap < 0 || (gap == 0 && isLater);
-            bool follows = behind && isVehicle && (other.Across - me.Across).Abs < 0.7f * width;
-            float reach = width + HEADWAY * lineSpeed[0] * (1 + Clip(me.Pace - other.Pace, 0, 1));
-            bool crosses = !isVehicle || other.Drift.Abs > 0.5f * Abs(other.Pace) * lineSpeed[0];
-            Complex intent = behind && gap < -width ? 0 : other.Intent;
-            float start = gap * speed / lineSpeed[0], rate = other.Pace * envelope.Sidestep * speed;
-
-            (float[] level, float[] own, float[] cost, int count) = (this.level, this.own, this.cost, PACES.Length);
-            for (int spell = 0; spell < WORRY.Length; spell++)
+            Vector3[] path = driver.Path;
+            for (int point = 0; point < path.Length; point++)
             {
-                // Along the line.
-                float worry = (follows ? BEHIND : 1) * WORRY[spell];
-                float early = start + rate * MOMENTS[spell], late = start + rate * MOMENTS[spell + 1];
-                bool anyLevel = false;
-                for (int p = 0; p < count; p++)
-                {
-                    float first = early - own[spell * count + p], second = late - own[(spell + 1) * count + p];
-                    float nearest = Max(Min(first, second), -Max(first, second));
-                    level[p] = nearest < reach ? Sqrt((1 - Max(nearest, 0) / reach) * worry) : 0;
-                    anyLevel |= nearest < reach;
-                }
-                if (!anyLevel) continue;
+                lineSpeed[point] = Length(driver.PathVelocity[point]) + 1e-3f * envelope.Cruise;
+                distance[point] = point == 0 ? 0 : distance[point - 1] + Sqrt(Apart(path[point], path[point - 1]));
+                if (point < 5) slowestSpeed = point == 0 ? lineSpeed[0] : Min(slowestSpeed, lineSpeed[point]);
+            }
+            ref Thing self = ref around.Vehicles.Rows[driver.Seat];
+            Frenet(driver, self, unit, points: 1, ref me);
+            (speed, ownWidth, neighbours) = (lineSpeed[0], 2 * SPARE * me.Radius + SLACK * envelope.Margin, 0);
 
-                // Across it.
-                float gone = Gone[spell], carried = envelope.Sidestep * Carried[spell];
-                float drifted = crosses ? Middles[spell] * envelope.Sidestep : carried, meant = crosses ? 0 : gone;
-                float right = me.Across.Real * (1 - gone) + me.Drift.Real * carried
-                    - (other.Across.Real + intent.Real * meant + other.Drift.Real * drifted);
-                float above = me.Across.Imag * (1 - gone) + me.Drift.Imag * carried
-                    - (other.Across.Imag + intent.Imag * meant + other.Drift.Imag * drifted);
-                for (int lane = 0; lane < laneCount; lane++)
+            int racers = around.Vehicles.Nearest(self.At + 0.25f * self.Going, NEIGHBOURS + 1, seats, 0);
+            int count = around.Obstacles.Nearest(path[path.Length / 3] * unit, OBSTACLES, seats, racers);
+            for (int k = 0; k < count && me.Radius > 0; k++)
+            {
+                if (k < racers && seats[k] == driver.Seat) continue;
+                ref Seen other = ref others[neighbours++];
+                Frenet(driver, (k < racers ? around.Vehicles : around.Obstacles).Rows[seats[k]], unit, path.Length, ref other);
+                (other.Racer, other.Gap) = (k < racers, other.Along - me.Along);
+                other.Touching = me.Radius + other.Radius + 1e-3f * envelope.Margin;
+                other.Width = SPARE * other.Touching + SLACK * envelope.Margin;
+            }
+        }
+
+        void SortThePack(in Driver driver, out float home, out float wanted, out float company)
+        {
+            (int rivals, float ranks, float passes) = (0, 0, 0);
+            company = 0;
+            for (int k = 0; k < neighbours; k++)
+            {
+                ref Seen other = ref others[k];
+                if (!(other.Racer && Abs(other.Gap) < 0.5f * Foresight * envelope.Sidestep * speed)) continue;
+                float faster = (float)Math.Tanh((me.Wants - other.Wants) / (RIVALRY * me.Wants + 1e-20f));
+                bool passing = Abs(other.Gap) < PASSING_ZONE * other.Width && other.Gap * Sign(faster) > -1.5f * other.Width;
+                (rivals, ranks, passes) = (rivals + 1, ranks + faster, passes + (passing ? faster : 0));
+                company = Max(company, Abs(faster));
+            }
+            float rank = Clip(RANKING * ranks / (rivals + 1), -1, 1);
+            float push = 2 * driver.Room > ownWidth ? Clip(SURGE * passes, -YIELD, SURGE) : 0;
+            (home, wanted) = (driver.Home + driver.Inside * driver.Room * rank, driver.Pace * (1 + push));
+        }
+
+        /// <summary>The part of `level` that is the same for every neighbour.</summary>
+        void OwnWay()
+        {
+            for (int p = 0; p < paces.Length; p++)
+            {
+                bool repeats = p > 0 && paces[p] == paces[p - 1];
+                float lag = Max((paces[p] - me.Pace) * speed / envelope.Accelerating, envelope.Slowing);
+                for (int moment = 0, at = p; moment < MOMENTS.Length; moment++, at += paces.Length)
                 {
-                    float apart = Square(right + lanes[lane].Real * gone) + Square(above + lanes[lane].Imag * gone);
-                    if (!(apart < width * width)) continue;
-                    float beside = Sqrt(Max(1 - Sqrt(apart) / width, 0));
-                    for (int p = 0; p < count; p++) cost[lane * count + p] += beside * level[p];
+                    float time = MOMENTS[moment] * envelope.Sidestep;
+                    own[at] = repeats ? own[at - 1]
+                        : (paces[p] * time + (me.Pace - paces[p]) * lag * (1 - Exp(-time / lag))) * slowestSpeed;
                 }
             }
         }
 
+        /// <summary>Fills `level`, by spell and pace. It gives a bit for each spell in which any is above 0.</summary>
+        int Level(in Seen other)
+        {
+            float start = other.Gap / speed * slowestSpeed, rate = other.Pace * envelope.Sidestep * slowestSpeed;
+            float clear = other.Width + HEADWAY * speed * (1 + 2 * Clip(1 - other.Pace, 0, 1));
+            float stopping = 0.8f * other.Width + Max(other.Pace - me.Pace, 0) * speed;
+            float worry = other.Racer && other.Gap < -stopping ? BEHIND : 1;
+            (float[] level, float[] own, int count, int spells) = (this.level, this.own, paces.Length, 0);
+            for (int spell = 0; spell < WORRY.Length; spell++)
+            {
+                float early = start + rate * MOMENTS[spell], late = start + rate * MOMENTS[spell + 1];
+                for (int at = spell * count; at < (spell + 1) * count; at++)
+                {
+                    float first = early - own[at], second = late - own[at + count];
+                    level[at] = 0;
+                    if ((first >= clear && second >= clear) || (first <= -clear && second <= -clear)) continue;
+                    float nearest = Max(Min(first, second), -Max(first, second));
+                    level[at] = Overlap(Max(nearest, 0), other.Touching, clear) * worry * WORRY[spell];
+                    spells |= 1 << spell;
+                }
+            }
+            if (!(Abs(other.Pace) < STANDING)) return spells;
+            totals.Clear(0, count);
+            for (int at = 0; at < level.Length; at++) totals[at % count] += level[at];
+            for (int p = 0; p < count; p++) level[level.Length - count + p] += paces[p] > 0 ? Max(totals[0] - totals[p], 0) : 0;
+            return spells | 1 << (WORRY.Length - 1);
+        }
+
+        /// <summary>Adds its product with `level` to the cost, for those spells.</summary>
+        void Beside(in Seen other, int spells)
+        {
+            if (spells == 0) return;
+            bool crosses = !other.Racer || other.Drift.Abs > 0.5f * Abs(other.Pace) * speed;
+            (float[] level, float[] cost, int count) = (this.level, this.cost, paces.Length);
+            for (int spell = 0; spell < WORRY.Length; spell++)
+            {
+                if ((spells & 1 << spell) == 0) continue;
+                float gone = Gone[spell], carried = envelope.Sidestep * Carried[spell];
+                float drifted = crosses ? Middles[spell] * envelope.Sidestep : carried;
+                float meant = crosses || other.Gap < -other.Width ? 0 : gone;
+                float right = me.Across.Real * (1 - gone) + me.Drift.Real * carried
+                    - (other.Across.Real + other.Intent.Real * meant + other.Drift.Real * drifted);
+                float above = me.Across.Imag * (1 - gone) + me.Drift.Imag * carried
+                    - (other.Across.Imag + other.Intent.Imag * meant + other.Drift.Imag * drifted);
+                for (int lane = 0; lane < laneCount; lane++)
+                {
+                    float apart = Square(right + lanes[lane].Real * gone) + Square(above + lanes[lane].Imag * gone);
+                    if (!(apart < other.Width * other.Width)) continue;
+                    float beside = Overlap(Sqrt(apart), other.Touching, other.Width);
+                    for (int p = 0; p < count; p++) cost[lane * count + p] += beside * level[spell * count + p];
+                }
+            }
+        }
+
+        [MethodImpl(Inline)]
+        static float Overlap(float apart, float touching, float clear)
+        {
+            float within = Max(clear - apart, 0);
+            return 0.8f * Square(Min(within / (clear - touching), 1)) + 0.3f * Square(within / clear);
+        }
+
         /// <summary>From the nearest of the path's first so many points.</summary>
-        Seen Frenet(Envelope envelope, in Driver driver, in Thing thing, float unit, int points)
+        void Frenet(in Driver driver, in Thing thing, float unit, int points, ref Seen seen)
         {
             (Vector3 place, int nearest, float least) = (thing.At / unit, 0, float.PositiveInfinity);
             for (int point = 0; point < points; point++)
             {
-                ref Vector3 on = ref driver.Path[point];
-                float far = Square(place.X - on.X) + Square(place.Y - on.Y) + Square(place.Z - on.Z);
+                float far = Apart(place, driver.Path[point]);
                 if (far < least) (nearest, least) = (point, far);
             }
             Vector3 ahead = driver.PathVelocity[nearest] / lineSpeed[nearest], right = RightOf(driver.PathVelocity[nearest]);
@@ -180,12 +244,11 @@ namespace Mockingbird.Core.Runtime
                 return new Complex(Dot(vector, right) * factor, counts ? above : 0);
             }
             Vector3 offset = place - driver.Path[nearest];
-            return new Seen
-            {
-                Along = distance[nearest] + Dot(offset, ahead), Pace = Dot(thing.Going, ahead) / unit / lineSpeed[nearest],
-                Across = Across(offset, 1), Drift = Across(thing.Going, 1 / unit), Intent = Across(thing.Intent, 1 / unit),
-                Radius = thing.Radius / unit,
-            };
+            seen.Along = distance[nearest] + Dot(offset, ahead);
+            seen.Pace = Dot(thing.Going, ahead) / unit / lineSpeed[nearest];
+            seen.Across = Across(offset, 1);
+            (seen.Drift, seen.Intent) = (Across(thing.Going, 1 / unit), Across(thing.Intent, 1 / unit));
+            (seen.Radius, seen.Wants) = (thing.Radius / unit, thing.Wants / unit);
         }
     }
 }
