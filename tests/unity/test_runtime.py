@@ -26,8 +26,8 @@ from tests.unity.traces import TICK, TICKS, VEHICLES, Trace, floats
 
 pytestmark = pytest.mark.unity
 
-CLOSE = 2e-3
-"""In a control. float32 rounds a place to some 1e-5 margins, and the network and the obedience magnify that."""
+CLOSE, CLOSER = 2e-3, 2e-5
+"""For controls, in which the network magnifies float32's rounding of a place; and for laps and small lengths."""
 NEAR_TIES = 0.003
 """The share of a trace's rows that may differ, because rounding tipped a choice of action, lane or waypoint."""
 
@@ -110,13 +110,13 @@ def vehicle_traces(name, world, pilot, start):
         made("lost", [pilot], rough=12, ground=hills(30), scale=other_scale),
         made("at a pace", [pilot], lambda *_: {"pace": each(0, 0.5, 0.9, 1.1, 3), "variety": each(0.2, 1, 0.6)}),
         made("on new routes", [pilot], rerouted, routes, hills(40)),
-        made("that can stop, on new routes", [other], rerouted, routes),
+        made("that can stop, on new routes", [other], rerouted, routes, hills(40)),
         made("chasing", [pilot], chase, ground=hills(40), spread=0.3),
         made("chasing in traffic", [other], lambda *now: racing(radius)(*now) | chase(*now), spread=0.05),
         made("racing", [pilot], racing(radius), spread=0.08, rough=0.7),
         made(
             "racing other models on routes", [pilot, other],
-            racing(radius, models=each(0, 1, 1), routes=each(3, 3, 1, 0), room=2 * radius), routes, spread=0.08,
+            racing(radius, models=each(0, 1, 1), routes=each(3, 3, 1, 0, 5), room=2 * radius), routes, spread=0.08,
             scale=other_scale,
         ),
     ]  # fmt: skip
@@ -186,23 +186,17 @@ def test_csharp_answers_each_tick_as_python_does(request, traces, runtime):
     faults = []
     for trace in traces:
         theirs = np.fromfile(f"{trace.path}.out", "<f4").reshape(trace.outcomes.shape)
-        # Memory holds small lengths and laps, so it is held more closely than the controls.
-        is_control = np.arange(theirs.shape[2]) < len(trace.game.controls)
-        close = np.isclose(theirs, trace.outcomes, rtol=1e-4, atol=trace_tolerance(trace, is_control))
+        slot = np.arange(theirs.shape[2]) - len(trace.game.controls) - 1
+        coarse = (slot < -1) | (slot == slots.SHARE) | (slot >= slots.INTENT.start)
+        close = np.isclose(theirs, trace.outcomes, rtol=1e-4, atol=np.where(coarse, CLOSE, CLOSER))
         share = 1 - close.all(2).mean()
-        print(f"{share:.2%} {trace.path.stem}", np.flatnonzero(~close.all((0, 1))))
+        print(f"{share:.2%} of the rows differ: {trace.path.stem}")
         if share > NEAR_TIES:
             at = tuple(np.argwhere(~close)[0].tolist())
             faults.append(f"{trace.path.stem}: {share:.1%} differ, first {at}: {theirs[at]} for {trace.outcomes[at]}")
     assert not faults, "\n".join(faults)
     tight = {f"{t.path.stem} {route} {' '.join(map(str, at))}" for t in traces for route, at in t.tight.items()}
     assert set(printed) and set(printed) <= tight
-
-
-def trace_tolerance(trace, is_control):
-    columns = np.arange(len(is_control)) - is_control.sum() - 1
-    coarse = is_control | (columns == slots.SHARE) | (columns >= slots.INTENT.start)
-    return np.where(coarse, CLOSE, 2e-5)
 
 
 def test_the_traces_reach_what_they_are_named_for(traces):

@@ -82,7 +82,8 @@ namespace Mockingbird.Core
         /// <param name="name">What problems call it.</param>
         public int AddModel(byte[] file, string name)
         {
-            Game.Require(Source is InGame, $"`serve` cannot be given {name}, which is no file. Fly it inside the game.");
+            Game.Require(Source is InGame,
+                $"`serve` cannot be given {name}, which is no file. Fly it inside the game.");
             return ((InGame)Source).Add(file, name);
         }
 

@@ -156,7 +156,8 @@ namespace Mockingbird.Core
         /// <summary>From the map that messages and checkpoints share. Features keep only their names.</summary>
         internal static Game From(Value game)
         {
-            Require(game["features"].Count <= MostFeatures && game["controls"].Count <= MostControls, "It is too large.");
+            Require(game["features"].Count <= MostFeatures &&
+                game["controls"].Count <= MostControls, "It is too large.");
             var (features, controls) = (new List<Feature>(), new List<Control>());
             foreach (Value feature in game["features"]) features.Add(new Feature(feature["name"].Text));
             foreach (Value control in game["controls"])
@@ -172,7 +173,8 @@ namespace Mockingbird.Core
 
         /// <summary>Whether it has the same features and controls, in the same order.</summary>
         internal bool SameAs(Game other) =>
-            other.Features.Select(f => f.name).SequenceEqual(Features.Select(f => f.name)) && Same(other.Controls, Controls);
+            other.Features.Select(f => f.name).SequenceEqual(Features.Select(f => f.name)) &&
+                Same(other.Controls, Controls);
 
         static bool AreFlightControls(IReadOnlyList<Control> controls) => Same(controls, FlightControls);
 

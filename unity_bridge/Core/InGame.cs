@@ -5,7 +5,8 @@ using System.Linq;
 namespace Mockingbird.Core
 {
     /// <summary>
-    /// Answers a Flock's questions at once, with the runtime. While a seat's model is one that only the program can fly,
+    /// Answers a Flock's questions at once, with the runtime. While a seat's model is one that only the program can
+    /// fly,
     /// it passes them to `serve`.
     /// </summary>
     internal sealed class InGame : IAnswerSource
@@ -125,7 +126,8 @@ namespace Mockingbird.Core
             Scale scale = game.Scale ?? (index > 0 ? Field.Flocks[0]?.Pilot.Scale : null); // a game has only one
             (model.Taken, model.Problem) = (newest, newest.Problem);
             if (newest.Pilot == null) Field.Flocks[index] = null;
-            else if (!game.SameAs(newest.Pilot.Game)) (Field.Flocks[index], model.Problem) = (null, Problem.OtherGame(model.Name));
+            else if (!game.SameAs(newest.Pilot.Game))
+                (Field.Flocks[index], model.Problem) = (null, Problem.OtherGame(model.Name));
             else if (Field.Flocks[index]?.Pilot != newest.Pilot)
                 Field.Flocks[index] = new Runtime.Flock(newest.Pilot, scale, Random);
         }
@@ -165,6 +167,7 @@ namespace Mockingbird.Core
 
         void Tight(Route route, int[] gates) => news.Enqueue(() => TooTight?.Invoke(route, gates,
             $"The route turns too tightly for this vehicle at gate{(gates.Length > 1 ? "s" : "")} " +
-            $"{string.Join(", ", Array.ConvertAll(gates, gate => gate.ToString()))}, counting from 0. Pilots will run wide."));
+            $"{string.Join(", ", Array.ConvertAll(gates, gate => gate.ToString()))}, counting from 0. " +
+            "Pilots will run wide."));
     }
 }

@@ -87,7 +87,8 @@ namespace Mockingbird.Core
                 Game.Require(points[gate] != points[next] || (next == 0 && !closed),
                     $"Gates {gate} and {next} are at the same place. Move or remove one.");
             }
-            Game.Require(Room.Length == 0 || (Room.Length == points.Length && Room.All(each => each is >= 0 and <= LARGEST_VALUE)),
+            Game.Require(Room.Length == 0 ||
+                (Room.Length == points.Length && Room.All(each => each is >= 0 and <= LARGEST_VALUE)),
                 "Give a route no room, or a number of 0 or more for each gate.");
         }
 

@@ -6,7 +6,9 @@ using Mockingbird.Core.Runtime;
 
 namespace Mockingbird.Core
 {
-    /// <summary>A model as it now is: a pilot with its number, or why there is none, or a pilot and what it stands in for.</summary>
+    /// <summary>
+    /// A model as it now is: a pilot with its number, or why there is none, or a pilot and what it stands in for.
+    /// </summary>
     internal sealed class Checkpoint
     {
         public Pilot Pilot;
@@ -15,7 +17,8 @@ namespace Mockingbird.Core
     }
 
     /// <summary>
-    /// Follows a model folder or a `.pilot` file, so that no tick waits for the disk. The first look is made at once, and
+    /// Follows a model folder or a `.pilot` file, so that no tick waits for the disk. The first look is made at once,
+    /// and
     /// on the web, where nothing trains, it is the only one.
     /// </summary>
     internal sealed class Watcher : Worker
@@ -100,10 +103,12 @@ namespace Mockingbird.Core
             {
                 FileInfo[] files = File.Exists(model) ? new[] { new FileInfo(model) }
                     : !Directory.Exists(model) ? Array.Empty<FileInfo>()
-                    : Array.FindAll(new DirectoryInfo(model).GetFiles(), file => IsPilot(file.Name) && file.Name[0] != '.');
+                    : Array.FindAll(new DirectoryInfo(model).GetFiles(), file =>
+                        IsPilot(file.Name) && file.Name[0] != '.');
                 FileInfo[] numbered = Array.FindAll(files, file => NumberOf(file) > 0);
                 named = files.Length - numbered.Length;
-                Stamp[] stamps = Array.ConvertAll(numbered.Length == 0 && named == 1 ? files : numbered, file => new Stamp
+                Stamp[] stamps =
+                    Array.ConvertAll(numbered.Length == 0 && named == 1 ? files : numbered, file => new Stamp
                 {
                     Number = Math.Max(NumberOf(file), 1), Path = file.FullName,
                     Marks = $"{file.Name} {file.Length} {file.LastWriteTimeUtc.Ticks}",

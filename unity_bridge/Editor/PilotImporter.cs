@@ -4,7 +4,7 @@ using UnityEditor.AssetImporters;
 
 namespace Mockingbird.Editor
 {
-    /// <summary>Makes a PilotAsset of each `.pilot` file in Assets. Unity passes over those in StreamingAssets.</summary>
+    /// <summary>Makes a PilotAsset of each `.pilot` file in Assets.</summary>
     [ScriptedImporter(1, "pilot")]
     internal sealed class PilotImporter : ScriptedImporter
     {
@@ -12,7 +12,8 @@ namespace Mockingbird.Editor
         {
             try
             {
-                PilotAsset asset = PilotAsset.From(PilotFile.Read(ctx.assetPath), Path.GetFileNameWithoutExtension(ctx.assetPath));
+                PilotAsset asset =
+                    PilotAsset.From(PilotFile.Read(ctx.assetPath), Path.GetFileNameWithoutExtension(ctx.assetPath));
                 ctx.AddObjectToAsset("pilot", asset);
                 ctx.SetMainObject(asset);
             }

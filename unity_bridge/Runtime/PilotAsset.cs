@@ -2,7 +2,9 @@ using UnityEngine;
 
 namespace Mockingbird
 {
-    /// <summary>What a `.pilot` file in Assets becomes. A Pilot that is given one needs no program and no files.</summary>
+    /// <summary>
+    /// What a `.pilot` file in Assets becomes. A Pilot that is given one needs no program and no files.
+    /// </summary>
     [PreferBinarySerialization]
     public sealed class PilotAsset : ScriptableObject
     {

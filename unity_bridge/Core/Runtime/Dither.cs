@@ -7,7 +7,8 @@ namespace Mockingbird.Core.Runtime
     internal static class Dither
     {
         static readonly float[] STRIDES = Make(12, k => (float)((
-            Math.Sqrt(new[] { 3, 5 / 4.0, 2, 13 / 4.0, 7, 11, 19, 6, 21, 22, 29, 31 }[k]) + (k is 1 or 3 ? 0.5 : 0)) % 1));
+            Math.Sqrt(new[] { 3, 5 / 4.0, 2, 13 / 4.0, 7, 11, 19, 6, 21, 22, 29, 31 }[k])
+                + (k is 1 or 3 ? 0.5 : 0)) % 1));
 
         /// <summary>The marks are in `memory` from `first` on, one for each control that has a choice.</summary>
         public static int Draw(float[][] oddsByControl, float total, float[] memory, int first)

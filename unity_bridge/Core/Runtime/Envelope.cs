@@ -13,6 +13,10 @@ namespace Mockingbird.Core.Runtime
         public readonly float Climbing, Weaving, Tightest, Sidestep, Slowing;
         public readonly Vector3 Nose;
 
+        public bool Hovers => Climbing > 0 && Slowest == 0;
+
+        public float TurningSpeed => Max(Slowest, Sqrt(Turning * Tightest));
+
         public Envelope(Value part)
         {
             (Margin, Cruise) = (part["margin"].Positive(), part["cruise"].Positive());

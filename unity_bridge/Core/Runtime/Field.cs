@@ -4,7 +4,9 @@ using static Mockingbird.Core.Runtime.Maths;
 
 namespace Mockingbird.Core.Runtime
 {
-    /// <summary>From a question to its answer, for several models' flocks. It is mockingbird_ml/serving/ again.</summary>
+    /// <summary>
+    /// From a question to its answer, for several models' flocks. It is mockingbird_ml/serving/ again.
+    /// </summary>
     internal sealed class Field
     {
         static readonly Problem CannotFollow = new Problem("cannot_follow",
@@ -14,7 +16,8 @@ namespace Mockingbird.Core.Runtime
             "Pace, distance and radius must be finite and 0 or more, and variety must be from 0 to 1.");
         static readonly Problem TooLong = BadRequest("The route would take over 3 hours. Check its units.");
         static readonly Problem NoSuchModel = BadRequest("A seat's Model is not one of the flock's.");
-        static readonly Problem Overflow = new Problem("no_model", "The model is damaged: its scores overflow. Train again.");
+        static readonly Problem Overflow =
+            new Problem("no_model", "The model is damaged: its scores overflow. Train again.");
 
         /// <summary>By model. Null for one that cannot fly.</summary>
         public readonly List<Flock> Flocks = new List<Flock>();
@@ -30,7 +33,9 @@ namespace Mockingbird.Core.Runtime
         public Field(Game game, Action<Problem> refused, Action<Core.Route, int[]> tooTight) =>
             (this.game, this.refused, this.tooTight) = (game, refused, tooTight);
 
-        /// <summary>A row that cannot be flown gets an action of -1, and stops no other. False if none could be.</summary>
+        /// <summary>
+        /// A row that cannot be flown gets an action of -1, and stops no other. False if none could be.
+        /// </summary>
         public bool Race(Round question, Round answer)
         {
             int count = question.Count, controls = game.Controls.Count;
@@ -53,7 +58,8 @@ namespace Mockingbird.Core.Runtime
                 if (row.Action < 0) continue;
                 Vehicle vehicle = Vehicles[row.Number];
                 row.Action = IsFinite(vehicle.Obs)
-                    ? vehicle.Flock.Decide(vehicle, around, question.Rows[index].Obedience, answer.Numbers, index * controls)
+                    ? vehicle.Flock.Decide(vehicle, around, question.Rows[index].Obedience, answer.Numbers,
+                        index * controls)
                     : vehicle.Flock.Idle(answer.Numbers, index * controls);
                 if (answer.WantsProgress) row.Progress = vehicle.Progress;
                 any |= row.Action >= 0 || Refuse(Overflow);
@@ -61,7 +67,9 @@ namespace Mockingbird.Core.Runtime
             return any;
         }
 
-        /// <summary>Gives a row's vehicle its memory, its features and its orders. False if it cannot be flown.</summary>
+        /// <summary>
+        /// Gives a row's vehicle its memory, its features and its orders. False if it cannot be flown.
+        /// </summary>
         bool Enter(Round question, int index)
         {
             ref Round.Row row = ref question.Rows[index];
@@ -77,7 +85,8 @@ namespace Mockingbird.Core.Runtime
                 return (orders is { Route: null, Target: null, Pace: 1, Variety: 0, Radius: 0 } &&
                         question.Ground == null && !question.WantsProgress) || Refuse(CannotFollow);
             }
-            if (!(IsSize(orders.Pace) && IsSize(orders.Distance) && IsSize(orders.Radius) && orders.Variety is >= 0 and <= 1))
+            if (!(IsSize(orders.Pace) && IsSize(orders.Distance) && IsSize(orders.Radius) &&
+                orders.Variety is >= 0 and <= 1))
                 return Refuse(BadOrders);
             (vehicle.Orders, vehicle.Route) = (orders, flock.RouteOf(orders.Route, question, out bool isNew));
             if (vehicle.Route == null) return Refuse(TooLong);
@@ -106,7 +115,8 @@ namespace Mockingbird.Core.Runtime
             for (int row = 0; row < question.Obstacles.Count; row++)
             {
                 Obstacle each = question.Obstacles[row];
-                around.Obstacles.Add(row, new Thing { At = each.Position, Going = each.Velocity, Radius = each.Radius });
+                around.Obstacles.Add(row,
+                    new Thing { At = each.Position, Going = each.Velocity, Radius = each.Radius });
             }
             around.Vehicles.Sort();
             around.Obstacles.Sort();

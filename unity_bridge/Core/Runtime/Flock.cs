@@ -21,7 +21,8 @@ namespace Mockingbird.Core.Runtime
             get
             {
                 int at = (int)Memory[Slots.WAYPOINT] - 1;
-                return Memory[Slots.LAPS] + (at < 0 ? 0 : Memory[Slots.SHARE] * Lines.LapsBetween(at, Lines.Following[at]));
+                return Memory[Slots.LAPS]
+                    + (at < 0 ? 0 : Memory[Slots.SHARE] * Lines.LapsBetween(at, Lines.Following[at]));
             }
         }
     }
@@ -59,19 +60,23 @@ namespace Mockingbird.Core.Runtime
             memorySize = pilot.Policy.MemorySize + (pilot.Dithered ? Dither.Size(pilot.Actions) : 0);
         }
 
-        /// <summary>One that comes from another model finds its place afresh, but keeps its laps and its lane.</summary>
+        /// <summary>
+        /// One that comes from another model finds its place afresh, but keeps its laps and its lane.
+        /// </summary>
         public void Recall(Vehicle vehicle, long life, float[] features, int first)
         {
             if (vehicle.Flock != this || vehicle.Life != life)
             {
                 float[] old = vehicle.Memory, memory = vehicle.Flock == this ? old : new float[memorySize];
-                for (int slot = 0; slot < memory.Length; slot++) memory[slot] = slot < Pilot.Policy.MemorySize ? 0 : Toss();
+                for (int slot = 0; slot < memory.Length; slot++)
+                    memory[slot] = slot < Pilot.Policy.MemorySize ? 0 : Toss();
                 if (vehicle.Life == life && Follower != null && vehicle.Flock.Follower != null)
                     foreach (int slot in Slots.LASTING) memory[slot] = old[slot];
                 (vehicle.Flock, vehicle.Life, vehicle.Memory, vehicle.HasTurn) = (this, life, memory, false);
             }
             float[] obs = vehicle.Obs ??= new float[factors.Length];
-            for (int feature = 0; feature < obs.Length; feature++) obs[feature] = features[first + feature] * factors[feature];
+            for (int feature = 0; feature < obs.Length; feature++)
+                obs[feature] = features[first + feature] * factors[feature];
         }
 
         /// <summary>Null if it is too long.</summary>
@@ -83,7 +88,9 @@ namespace Mockingbird.Core.Runtime
             return routes[gates] = Gates.RouteThrough(gates, Follower, Unit);
         }
 
-        /// <summary>The action, or -1 if the outputs overflow. It writes each control's mean, from `first` on.</summary>
+        /// <summary>
+        /// The action, or -1 if the outputs overflow. It writes each control's mean, from `first` on.
+        /// </summary>
         public int Decide(Vehicle vehicle, Surroundings around, double obedience, float[] controls, int first)
         {
             Actions actions = Pilot.Actions;
@@ -111,7 +118,8 @@ namespace Mockingbird.Core.Runtime
             {
                 float[] values = Pilot.Actions.Values[c];
                 controls[first + c] = neutral[c];
-                for (int v = 0; v < values.Length; v++) action = values[v] == neutral[c] ? action * values.Length + v : action;
+                for (int v = 0; v < values.Length; v++)
+                    action = values[v] == neutral[c] ? action * values.Length + v : action;
             }
             return action;
         }

@@ -47,14 +47,16 @@ namespace Mockingbird.Core.Runtime
         public void KeepTime(float[] obs, float[] memory)
         {
             Vector3 position = obs.At(Flight.POSITION);
-            float speed = obs[Flight.SPEED] * speedUnit, last = memory[Slots.TICK] > 0 ? memory[Slots.TICK] : tick;
+            float speed = Speed(obs), last = memory[Slots.TICK] > 0 ? memory[Slots.TICK] : tick;
             float measured = Length(position - memory.At(Slots.LAST_PLACE)) / Max(speed, 1e-20f);
             bool sound = speed > 0.2f * Envelope.Cruise && measured > SHORTEST_TICK && measured < LONGEST_TICK;
             memory[Slots.TICK] = sound ? measured + TICK_MEMORY * (last - measured) : last;
             memory.Put(Slots.LAST_PLACE, position);
         }
 
-        /// <summary>Moves the waypoint on, and fills the reference, whose PLACE is the offset from the vehicle.</summary>
+        /// <summary>
+        /// Moves the waypoint on, and fills the reference, whose PLACE is the offset from the vehicle.
+        /// </summary>
         public int Place(Lines lines, float[] obs, float[] memory, float toss, float[] reference)
         {
             float waited = memory[Slots.SHARE] + memory[Slots.TICK] / (float)STEP;
@@ -74,14 +76,18 @@ namespace Mockingbird.Core.Runtime
             return sum > SUSPECT * SUSPECT;
         }
 
+        public float Speed(float[] obs) => obs[Flight.SPEED] * speedUnit;
+
         public Vector3 Velocity(float[] obs) => Flight.ToWorld(obs, obs.At(Flight.VELOCITY)) * speedUnit;
 
-        public void LeadHome(float[] reference, float[] obs)
+        public void LeadHome(float[] reference, float[] obs, Ground ground, float unit)
         {
             Vector3 velocity = Velocity(obs);
             Complex heading = HeadingOf(Envelope, velocity, obs);
-            if (Astray(Envelope, reference, heading))
-                Pursue(Envelope, reference, velocity, heading, WayHome(Envelope, reference, heading));
+            if (!Astray(Envelope, reference, heading)) return;
+            Vector3 wanted = WayHome(Envelope, reference, heading);
+            wanted = Targets.Swerve(Envelope, ground, unit, obs.At(Flight.POSITION), heading, wanted);
+            Pursue(Envelope, reference, velocity, heading, wanted);
         }
 
         public float[] Press(float[] reference, float[] obs, float[] memory)
@@ -93,7 +99,7 @@ namespace Mockingbird.Core.Runtime
                 means[c] += reference[TRIM + c] + (added == null ? 0 : added[c]);
             if (Envelope.Climbing == 0)
             {
-                float speed = obs[Flight.SPEED] * speedUnit, wanted = Length(reference.At(VELOCITY));
+                float speed = Speed(obs), wanted = Length(reference.At(VELOCITY));
                 hands.BackOut(means, speed / Envelope.Cruise, wanted / Envelope.Cruise, memory);
             }
             hands.HoldButtons(means, memory);

@@ -13,6 +13,7 @@ namespace Mockingbird.Core.Runtime
         public Lines Lines;
         public int Serial; // 0 for the player's own
         public float[] Room; // by waypoint, or null
+        public bool Parks;
         public int[] Tight = Array.Empty<int>();
     }
 
@@ -24,7 +25,7 @@ namespace Mockingbird.Core.Runtime
         const int CIRCLE = 12;
         const int WRAP = 400;
         const int LANDMARK_SPACING = 5;
-        const double WEAVE_SECONDS = 3.0, MOST_WEAVE = 0.1;
+        const double WEAVE_SECONDS = 3.0, MOST_WEAVE = 0.15;
         const double NARROWING = 0.2;
 
         /// <summary>Null if it is too long.</summary>
@@ -32,9 +33,11 @@ namespace Mockingbird.Core.Runtime
         {
             Envelope envelope = follower.Envelope;
             int count = gates.Points.Length, first = gates.Closed ? 0 : 1;
-            Point[] points = Array.ConvertAll(gates.Points, point => new Point(point.X, point.Y, point.Z) * (1.0 / unit));
+            Point[] points =
+                Array.ConvertAll(gates.Points, point => new Point(point.X, point.Y, point.Z) * (1.0 / unit));
             bool closed = gates.Closed, circles = !closed && envelope.Slowest > 0;
-            var spline = new Spline(closed ? Make(count + 1, k => points[k % count]) : WithEnds(points, envelope), closed);
+            var spline =
+                new Spline(closed ? Make(count + 1, k => points[k % count]) : WithEnds(points, envelope), closed);
             double end = spline.Knots[spline.Knots.Length - 1];
             if (!(end < LONGEST_SECONDS * envelope.Cruise)) return null;
             double[] gateKnots = Make(count + (closed ? 1 : 0), gate => spline.Knots[first + gate]);
@@ -81,9 +84,14 @@ namespace Mockingbird.Core.Runtime
 
             Point[] position = Array.ConvertAll(at, spline.At);
             Vector3[] way = Make(at.Length, k => (spline.At(at[k] + 0.01 * spacing) - position[k]).Unit.Single);
-            var (places, velocities) = Woven(envelope, position, way, Make(at.Length, k => Interp(beat[k], time, speed)), room);
+            var (places, velocities) =
+                Woven(envelope, position, way, Make(at.Length, k => Interp(beat[k], time, speed)), room);
             Lines lines = LinesOf(follower, places, velocities, following, phase);
-            return new Route { Lines = lines, Serial = gates.Serial, Room = room, Tight = tight.ToArray() };
+            return new Route
+            {
+                Lines = lines, Serial = gates.Serial, Room = room, Tight = tight.ToArray(),
+                Parks = !(closed || circles || envelope.Climbing > 0),
+            };
         }
 
         static Point[] WithEnds(Point[] points, Envelope envelope)
@@ -93,9 +101,11 @@ namespace Mockingbird.Core.Runtime
             Point ahead = new Point(step.X, 0, step.Z + 1e-9 * envelope.Cruise).Unit;
             double radius = 1.3 * envelope.Cruise * envelope.Cruise / envelope.Turning;
             Point Circle(double angle) =>
-                last + (ahead * (0.5 + Math.Sin(angle)) + new Point(ahead.Z, 0, -ahead.X) * (1 - Math.Cos(angle))) * radius;
+                last + (ahead * (0.5 + Math.Sin(angle))
+                    + new Point(ahead.Z, 0, -ahead.X) * (1 - Math.Cos(angle))) * radius;
             return Make(1 + points.Length + (envelope.Slowest > 0 ? 2 * CIRCLE + 1 : 0), k =>
-                k == 0 ? wayIn : k <= points.Length ? points[k - 1] : Circle((k - 1 - points.Length) * 2 * Math.PI / CIRCLE));
+                k == 0 ? wayIn : k <= points.Length ? points[k - 1]
+                    : Circle((k - 1 - points.Length) * 2 * Math.PI / CIRCLE));
         }
 
         static void Narrow(float[] room, float rate, bool closed)
@@ -104,10 +114,12 @@ namespace Mockingbird.Core.Runtime
                 room[k % room.Length] = Min(room[k % room.Length], room[(k + 1) % room.Length] + rate);
         }
 
-        static (Vector3[], Vector3[]) Woven(Envelope envelope, Point[] position, Vector3[] way, double[] speed, float[] room)
+        static (Vector3[], Vector3[]) Woven(Envelope envelope, Point[] position, Vector3[] way, double[] speed,
+            float[] room)
         {
             double turns = 2 * Math.PI * Math.Max(Math.Round(way.Length * STEP / WEAVE_SECONDS), 1) / way.Length;
-            double rate = turns / STEP, most = Math.Min(1.5 * envelope.Weaving / (rate * rate), MOST_WEAVE * envelope.Margin);
+            double rate = turns / STEP, most =
+                Math.Min(2.5 * envelope.Weaving / (rate * rate), MOST_WEAVE * envelope.Margin);
             Vector3[] aside = Make(way.Length, k =>
             {
                 float size = (float)(most * Math.Min(speed[k] / envelope.Cruise, 1));
@@ -141,7 +153,8 @@ namespace Mockingbird.Core.Runtime
                 for (int pull = 0, from = k; pull < 3; pull++)
                 {
                     int steps = PULL_SPANS[pull + 1] - PULL_SPANS[pull], to = lines.Hop(from, steps);
-                    lines.References.Put(row + PULLS + 3 * pull, (velocity[to] - velocity[from]) / (float)(STEP * steps));
+                    lines.References.Put(row + PULLS + 3 * pull,
+                        (velocity[to] - velocity[from]) / (float)(STEP * steps));
                     from = to;
                 }
             }

@@ -7,7 +7,7 @@ namespace Mockingbird.Core.Runtime
     internal sealed class Hands
     {
         const float HYSTERESIS = 0.25f, MOST_DEBT = 0.6f;
-        const float STILL = 0.06f, UNDER_WAY = 0.15f;
+        public const float STILL = 0.06f, UNDER_WAY = 0.15f;
         const float STUCK_SECONDS = 1.5f, BACKING_SECONDS = 1.8f;
 
         readonly float[] patience, easing, reverse, mirror;

@@ -49,7 +49,8 @@ namespace Mockingbird.Core.Runtime
 
         public static Lines Read(Value part, int controls)
         {
-            int count = part["references"].Side(0), sides = part["successors"].Side(1), runs = part["landmarks"].Side(0);
+            int count = part["references"].Side(0), sides = part["successors"].Side(1), runs =
+                part["landmarks"].Side(0);
             Require(sides <= 16 && runs <= MOST_LANDMARKS);
             return new Lines(
                 part["references"].Floats(count, TRIM + controls), part["following"].Ints(below: count, count),
@@ -73,6 +74,8 @@ namespace Mockingbird.Core.Runtime
                 return inside = turn >= 0 ? 1 : -1;
             }
         }
+
+        public bool IsTimed(int at) => timed[at] > 0;
 
         public Vector3 Part(int at, int column) => References.At(at * Columns + column);
 
@@ -102,7 +105,8 @@ namespace Mockingbird.Core.Runtime
         public void Between(int at, float share, float[] reference)
         {
             float[] all = References;
-            for (int column = 0, here = at * Columns, next = Following[at] * Columns; column < reference.Length; column++)
+            for (int column = 0, here = at * Columns, next = Following[at] * Columns; column < reference.Length;
+                column++)
                 reference[column] = (all[next + column] - all[here + column]) * share + all[here + column];
         }
 

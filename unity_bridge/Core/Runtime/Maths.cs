@@ -32,7 +32,8 @@ namespace Mockingbird.Core.Runtime
 
         /// <summary>The square of the distance.</summary>
         [MethodImpl(Inline)]
-        public static float Apart(in Vector3 a, in Vector3 b) => Square(a.X - b.X) + Square(a.Y - b.Y) + Square(a.Z - b.Z);
+        public static float Apart(in Vector3 a, in Vector3 b) =>
+            Square(a.X - b.X) + Square(a.Y - b.Y) + Square(a.Z - b.Z);
 
         public static bool IsFinite(in Vector3 a) =>
             Abs(a.X) <= LARGEST_VALUE && Abs(a.Y) <= LARGEST_VALUE && Abs(a.Z) <= LARGEST_VALUE;

@@ -15,7 +15,8 @@ namespace Mockingbird.Core.Runtime
         public Network(Value part, int inputs, int outputs)
         {
             layers = new Layer[Math.Min(part["weights"].Count, MOST_LAYERS)];
-            Require(layers.Length > 0 && part["weights"].Count == layers.Length && part["biases"].Count == layers.Length);
+            Require(layers.Length > 0 && part["weights"].Count == layers.Length &&
+                part["biases"].Count == layers.Length);
             Value.Items biases = part["biases"].GetEnumerator();
             int index = 0;
             foreach (Value weights in part["weights"])
@@ -39,7 +40,9 @@ namespace Mockingbird.Core.Runtime
         public float[] Outputs(float[] obs, float[] memory) => Run(obs);
     }
 
-    /// <summary>Most of a tick is spent here. Eight sums at a time stay in registers, and zeros are passed over.</summary>
+    /// <summary>
+    /// Most of a tick is spent here. Eight sums at a time stay in registers, and zeros are passed over.
+    /// </summary>
     internal sealed class Layer
     {
         const int WIDEST_LAYER = 1 << 14;

@@ -18,11 +18,16 @@ namespace Mockingbird.Core.Runtime
             }
             (float total, float top, float sharpness) = (0, scores[best], (float)Math.Log(obedience));
             for (int action = 0; action < odds.Length; action++)
-                total += odds[action] = Exp((scores[action] - top) * sharpness);
+            {
+                float behind = (scores[action] - top) * sharpness;
+                total += odds[action] = behind < -17 ? 0 : Exp(behind); // so little would not change the sum
+            }
             return total;
         }
 
-        /// <summary>`mark` lies between 0 and the sum. Rounding never carries it to an action that has no odds.</summary>
+        /// <summary>
+        /// `mark` lies between 0 and the sum. Rounding never carries it to an action that has no odds.
+        /// </summary>
         public static int Draw(float[] odds, float mark)
         {
             int drawn = 0;

@@ -51,7 +51,8 @@ namespace Mockingbird.Core.Runtime
                 Scale = new Scale(scale["distance"].Positive(), scale["speed"].Positive(), scale["spin"].Positive());
             (Obedience, Dithered) = (contents["obedience"].Number, contents[version1 ? "steady" : "dithered"].Flag);
             Require(Obedience >= 1);
-            Require(Array.TrueForAll(Policy.Outputs(new float[features], new float[Policy.MemorySize]), float.IsFinite));
+            Require(Array.TrueForAll(Policy.Outputs(new float[features], new float[Policy.MemorySize]),
+                float.IsFinite));
         }
 
         /// <summary>Throws a Problem, whatever is wrong with the file.</summary>

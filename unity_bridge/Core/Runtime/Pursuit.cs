@@ -14,6 +14,10 @@ namespace Mockingbird.Core.Runtime
         public const float CLOSING = 0.4f;
         public const float HARD_CLIMB = 1.5f;
         const float FUNNEL = 0.7f;
+        public const float CRAWL = 0.2f, ON_ITS_WAY = 0.4f;
+        const float SHARP_TURN = 0.5f, TURNING_PACE = 0.3f;
+        const float STALLING = 0.7f, STALL_BAND = 0.2f;
+        const float EASING_OUT = 0.5f;
 
         public static Complex OnMap(in Vector3 vector) => new Complex(vector.Z, vector.X);
 
@@ -21,38 +25,42 @@ namespace Mockingbird.Core.Runtime
 
         public static Complex HeadingOf(Envelope envelope, in Vector3 velocity, float[] obs)
         {
-            Complex going = OnMap(velocity + 0.2f * envelope.Cruise * Flight.ToWorld(obs, envelope.Nose)) + 1e-20f;
+            Complex going = OnMap(velocity + CRAWL * envelope.Cruise * Flight.ToWorld(obs, envelope.Nose)) + 1e-20f;
             return going / going.Abs;
         }
 
-        public static void Pursue(Envelope envelope, float[] reference, Vector3 velocity, Complex heading, Vector3 wanted)
+        public static void Pursue(Envelope envelope, float[] reference, Vector3 velocity, Complex heading,
+            Vector3 wanted)
         {
             float error = (OnMap(wanted) / heading).Angle;
             float speed = Max(OnMap(wanted).Abs, SLOWEST_PACE * envelope.Slowest);
-            speed = Min(speed, Max(envelope.Slowest, envelope.Cruise * (0.3f + 1 / (1 + Square(Square(2 * error))))));
+            float slowed = envelope.Cruise * (TURNING_PACE + 1 / (1 + Square(Square(error / SHARP_TURN))));
+            speed = Min(speed, Max(slowed, envelope.TurningSpeed));
             float actual = OnMap(velocity).Abs;
             float radius = Max(actual * actual / envelope.Turning, envelope.Tightest);
             float rate = Clip(error / FULL_TURN, -1, 1) * actual / radius;
             Complex course = heading * Complex.Turn(Clip(error, -LEAD, LEAD));
-            float vigour = envelope.Slowest > 0 ? Clip(5 * (actual / envelope.Slowest - 0.7f), 0, 1) : 1;
+            float vigour = envelope.Slowest > 0 ? Clip((actual / envelope.Slowest - STALLING) / STALL_BAND, 0, 1) : 1;
             float steepest = HARD_CLIMB * envelope.Climbing;
             reference.Clear(0, WIND);
             reference.Clear(MANNER, reference.Length);
             reference.Put(VELOCITY, OffMap(course * speed));
             reference[VELOCITY + 1] = Clip(wanted.Y, -steepest, steepest * vigour);
+            if (envelope.Hovers && actual < CRAWL * envelope.Cruise)
+                reference[PLACE + 1] = Clip(wanted.Y / CLOSING, 0, ASTRAY * envelope.Margin);
             for (int pull = 0; pull < TURN_AHEAD.Length; pull++)
             {
                 Complex turned = Complex.Turn(rate * TURN_AHEAD[pull]);
                 float left = 1 - Abs(rate * TURN_AHEAD[pull] / (Abs(error) + 1e-6f));
                 reference.Put(PULLS + 3 * pull,
-                    OffMap(new Complex(0, rate * actual) * course * turned * Clip(2 * left, 0, 1)));
+                    OffMap(new Complex(0, rate * actual) * course * turned * Clip(left / EASING_OUT, 0, 1)));
             }
         }
 
         public static bool Astray(Envelope envelope, float[] reference, Complex heading)
         {
             Complex going = OnMap(reference.At(VELOCITY));
-            bool offCourse = Abs((going / heading).Angle) > OFF_COURSE && going.Abs > 0.4f * envelope.Cruise;
+            bool offCourse = Abs((going / heading).Angle) > OFF_COURSE && going.Abs > ON_ITS_WAY * envelope.Cruise;
             float offset = envelope.Climbing > 0 ? Length(reference.At(PLACE)) : OnMap(reference.At(PLACE)).Abs;
             return offset > ASTRAY * envelope.Margin || (offCourse && reference[UP + 1] >= 0);
         }

@@ -12,7 +12,9 @@ namespace Mockingbird.Core.Runtime
     {
         public const int PATH_POINTS = 9;
         const float GROUND_SECONDS = 1.0f;
-        const float USUAL_ROOM = 3.0f;
+        const float URGE = 3.0f;
+        const float USUAL_ROOM = 3.0f, HOVER_SPREAD = 9.0f;
+        const float SETTING_OFF = 1.0f;
         const float SWAY_ALOFT = 0.6f, SWAY_AGROUND = 0.25f, SLOWER = 0.05f, SLIP = 0.08f;
 
         static readonly float[] Seconds = Make(PATH_POINTS, point => Max(GROUND_SECONDS * point, 1.5f));
@@ -45,21 +47,44 @@ namespace Mockingbird.Core.Runtime
             (float[] obs, float[] memory, Route route) = (vehicle.Obs, vehicle.Memory, vehicle.Route);
             if (memory[Slots.ROUTE] != route.Serial) memory[Slots.WAYPOINT] = 0;
             (memory[Slots.ROUTE], vehicle.Lines) = (route.Serial, route.Lines);
-            int at = follower.Place(route.Lines, obs, memory, toss, reference);
+            int at = route.Parks
+                ? Park(route.Lines, obs, memory, toss)
+                : follower.Place(route.Lines, obs, memory, toss, reference);
 
-            float room = route.Room != null ? route.Room[at] : UsualRoom(around);
+            float room = route.Room != null ? route.Room[at] : Room(vehicle, around);
             (float pace, float home) = (Min(vehicle.Orders.Pace, FASTEST_PACE), 0);
             if (vehicle.Orders.Variety > 0) Vary(vehicle.Orders.Variety, memory, toss, room, ref pace, out home);
             Complex lane = home;
             if (around.Racing) lane = KeepClear(vehicle, around, route.Lines, at, room, home, ref pace);
-            if (around.Racing || home != 0) ChangeLane(lane);
+            if (around.Racing || vehicle.Orders.Variety > 0) ChangeLane(lane, room);
+            float speed = follower.Speed(obs);
+            if (envelope.Hovers && (around.Racing || route.Lines != follower.Lines))
+            {
+                if (around.Racing) HoverApart(speed, vehicle.Orders.Radius / unit);
+                float reachable = speed + SETTING_OFF * envelope.Accelerating;
+                pace = Min(pace, reachable / (Length(reference.At(VELOCITY)) + 1e-20f));
+            }
             if (pace != 1) SetPace(pace);
-            if (follower.IsSuspect(reference, obs)) follower.LeadHome(reference, obs);
+            if (pace > 1) Urge(speed, pace);
+            if (follower.IsSuspect(reference, obs)) follower.LeadHome(reference, obs, around.Ground, unit);
 
             if (around.Ground == null || envelope.Climbing == 0 || reference[KNOWN] >= 0.5f) return;
             bool homing = reference.At(PLACE) == Vector3.Zero;
             LookAhead(obs, homing ? null : route.Lines, at, GROUND_SECONDS);
             AboveTheGround(obs, around.Ground, homing ? float.PositiveInfinity : (float?)null);
+        }
+
+        int Park(Lines lines, float[] obs, float[] memory, float toss)
+        {
+            (int at, int last) = ((int)memory[Slots.WAYPOINT] - 1, lines.Following.Length - 1);
+            Vector3 position = obs.At(Flight.POSITION), past = position - lines.Part(last, PLACE);
+            bool arrived = at >= 0 && lines.IsTimed(at) && Dot(past, lines.Part(last - 1, VELOCITY)) > 0;
+            bool parked = arrived && Length(past) < lines.Reach + 2 * envelope.Tightest;
+            if (parked) obs.Put(Flight.POSITION, lines.Part(last, PLACE));
+            at = follower.Place(lines, obs, memory, toss, reference);
+            obs.Put(Flight.POSITION, position);
+            if (parked) reference.Clear(0, FORWARD);
+            return at;
         }
 
         void ToTarget(Vehicle vehicle, Target target, Surroundings around)
@@ -72,12 +97,14 @@ namespace Mockingbird.Core.Runtime
             Vector3 wanted = vehicle.Orders.Distance > 0
                 ? Targets.Trail(envelope, sight, going, vehicle.Orders.Distance / unit, speed)
                 : Targets.Intercept(envelope, sight, going, heading, speed);
+            wanted = Targets.Swerve(envelope, around.Ground, unit, obs.At(Flight.POSITION), heading, wanted);
             reference.Put(WIND, follower.Lines.Wind);
             Pursue(envelope, reference, velocity, heading, wanted);
 
             if (around.Racing)
             {
-                ChangeLane(KeepClear(vehicle, around, null, 0, UsualRoom(around), 0, ref pace));
+                float room = Room(vehicle, around);
+                ChangeLane(KeepClear(vehicle, around, null, 0, room, 0, ref pace), room);
                 SetPace(pace);
             }
             if (around.Ground == null || envelope.Climbing == 0) return;
@@ -85,9 +112,11 @@ namespace Mockingbird.Core.Runtime
             AboveTheGround(obs, around.Ground, place.Y - Under(around.Ground, place));
         }
 
-        float UsualRoom(Surroundings around) => around.Room > 0 ? around.Room / unit : float.PositiveInfinity;
+        /// <summary>Infinite for none.</summary>
+        float Room(Vehicle vehicle, Surroundings around) => around.Room > 0 ? around.Room / unit
+            : around.Racing ? USUAL_ROOM * vehicle.Orders.Radius / unit : float.PositiveInfinity;
 
-        /// <summary>The first half of `_pace_and_lane`. A room that nobody has given is infinite.</summary>
+        /// <summary>The first half of `_pace_and_lane`.</summary>
         void Vary(float variety, float[] memory, float toss, float room, ref float pace, out float home)
         {
             float nature = memory[Slots.NATURE] = memory[Slots.NATURE] > 0 ? memory[Slots.NATURE] : toss;
@@ -99,18 +128,19 @@ namespace Mockingbird.Core.Runtime
         }
 
         /// <summary>Its second half, which gives the lane.</summary>
-        Complex KeepClear(Vehicle vehicle, Surroundings around, Lines lines, int at, float room, float home, ref float pace)
+        Complex KeepClear(Vehicle vehicle, Surroundings around, Lines lines, int at, float room, float home,
+            ref float pace)
         {
             float[] memory = vehicle.Memory;
             var lane = new Complex(memory[Slots.LANE], memory[Slots.LIFT]);
             if (memory[Slots.NEXT_PLAN] <= 0)
             {
                 bool planned = memory[Slots.EASE] > 0;
-                if (float.IsInfinity(room)) room = USUAL_ROOM * vehicle.Orders.Radius / unit;
                 LookAhead(vehicle.Obs, lines, at, Traffic.Foresight * envelope.Sidestep / (PATH_POINTS - 1));
                 var driver = new Traffic.Driver
                 {
-                    Seat = vehicle.Seat, Path = path, PathVelocity = pathVelocity, Pace = pace, Room = room, Home = home,
+                    Seat = vehicle.Seat, Path = path, PathVelocity = pathVelocity, Pace = pace, Room = room, Home =
+                        home,
                     Lane = planned ? lane : float.NaN, Inside = lines?.Inside ?? 1,
                 };
                 lane = traffic.PlanLane(driver, around, unit, out float share, out Vector3 intent);
@@ -118,7 +148,8 @@ namespace Mockingbird.Core.Runtime
                 memory[Slots.EASE] = Clip(share, 1e-3f, 2);
                 memory.Put(Slots.INTENT, intent * unit);
                 // NumPy is quickest when all plan together. Here they take turns, so that each tick costs the same.
-                memory[Slots.NEXT_PLAN] = Traffic.PLAN_SECONDS * (vehicle.HasTurn ? 1 : (vehicle.Seat * 0.618f + 0.1f) % 1);
+                memory[Slots.NEXT_PLAN] =
+                    Traffic.PLAN_SECONDS * (vehicle.HasTurn ? 1 : (vehicle.Seat * 0.618f + 0.1f) % 1);
                 vehicle.HasTurn = true;
             }
             memory[Slots.NEXT_PLAN] -= 1.1f * memory[Slots.TICK];
@@ -126,14 +157,34 @@ namespace Mockingbird.Core.Runtime
             return lane;
         }
 
-        void ChangeLane(Complex lane)
+        void ChangeLane(Complex lane, float room)
         {
             Vector3 velocity = reference.At(VELOCITY), right = Traffic.RightOf(velocity), offset = reference.At(PLACE);
             float aside = Dot(offset, right), limit = Max(Abs(aside), 0.7f * ASTRAY * envelope.Margin);
+            float astray = ASTRAY * envelope.Margin;
+            if (!float.IsInfinity(room) && limit < room + astray) limit = Min(limit, 0.8f * astray);
             reference.Put(PLACE, offset + right * (Clip(aside + lane.Real, -limit, limit) - aside));
             reference[PLACE + 1] += lane.Imag;
             float bend = Dot(reference.At(PULLS), right) / (Dot(velocity, velocity) + 1e-20f);
             reference.Multiply(VELOCITY, PULLS, Sqrt(Clip(1 - bend * lane.Real, 0.5f, 1.5f)));
+        }
+
+        void HoverApart(float speed, float radius)
+        {
+            if (OnMap(reference.At(VELOCITY)).Abs < WAITING * envelope.Cruise)
+            {
+                Vector3 away = OffMap(OnMap(reference.At(PLACE)));
+                reference.Put(PLACE,
+                    reference.At(PLACE) - away * Min(HOVER_SPREAD * radius / (Length(away) + 1e-20f), 1));
+            }
+            if (speed > Hands.STILL * envelope.Cruise)
+                reference[PLACE + 1] = Min(reference[PLACE + 1], 0.5f * ASTRAY * envelope.Margin);
+        }
+
+        void Urge(float speed, float pace)
+        {
+            float shortfall = 1 - speed / (Length(reference.At(VELOCITY)) + 1e-20f);
+            reference.Multiply(VELOCITY, PULLS, 1 + Max(Min(URGE * shortfall, pace - 1), 0));
         }
 
         void SetPace(float pace)
@@ -175,7 +226,8 @@ namespace Mockingbird.Core.Runtime
                 (lowest, groundAhead[point]) = (Min(lowest, path[point].Y - under), under - obs[Flight.POSITION + 1]);
             }
             float clearance = Clip(
-                0.8f * (asked ?? lowest), Targets.LEAST_CLEARANCE * envelope.Margin, Targets.CLEARANCE * envelope.Margin);
+                0.8f * (asked ?? lowest), Targets.LEAST_CLEARANCE * envelope.Margin,
+                    Targets.CLEARANCE * envelope.Margin);
             Targets.KeepAbove(envelope, reference, groundAhead, Seconds, clearance);
         }
     }

@@ -84,7 +84,8 @@ namespace Mockingbird.Core.Runtime
                 float far = Apart(Rows[order[next]].At, point);
                 if (full && far >= distances[end - 1]) continue;
                 int at = full ? end - 1 : end++;
-                for (; at > first && distances[at - 1] > far; at--) (distances[at], rows[at]) = (distances[at - 1], rows[at - 1]);
+                for (; at > first && distances[at - 1] > far; at--)
+                    (distances[at], rows[at]) = (distances[at - 1], rows[at - 1]);
                 (distances[at], rows[at]) = (far, order[next]);
             }
             return end;

@@ -1,3 +1,4 @@
+using System;
 using System.Numerics;
 using static Mockingbird.Core.Runtime.Envelope;
 using static Mockingbird.Core.Runtime.Lines;
@@ -12,6 +13,8 @@ namespace Mockingbird.Core.Runtime
         const float MOST_LEAD = 3.0f;
         public const float CLEARANCE = 2.5f, LEAST_CLEARANCE = 1.0f;
         const float PULL_UP = 2.0f;
+        const int SWERVE_STEPS = 12, SWERVE_BEGUN = 3;
+        const float SWERVE_WIDTH = 0.8f, SWERVE_CLIMB = 0.7f;
 
         public static Vector3 Intercept(
             Envelope envelope, Vector3 sight, Vector3 targetVelocity, Complex heading, float speed)
@@ -19,7 +22,8 @@ namespace Mockingbird.Core.Runtime
             Vector3 aim = sight + targetVelocity * Min(Length(sight) / (speed + 1e-20f), MOST_LEAD);
             float bearing = (OnMap(aim) / heading).Angle, reach = OnMap(aim).Abs + 1e-20f;
             float across = reach / (2 * Abs(Sin(bearing)) + 1e-6f);
-            speed = Min(speed, Max(Sqrt(envelope.Turning * across), Max(envelope.Slowest, 0.2f * envelope.Cruise)));
+            speed =
+                Min(speed, Max(Sqrt(envelope.Turning * across), Max(envelope.TurningSpeed, CRAWL * envelope.Cruise)));
             float radius = Max(speed * speed / envelope.Turning, envelope.Tightest);
             float turn = Sign(bearing) * Max(Abs(bearing), Min(2.5f * radius / across, 1) * FULL_TURN);
             turn *= across > 0.9f * radius || Abs(bearing) < FULL_TURN ? 1 : 0;
@@ -28,7 +32,8 @@ namespace Mockingbird.Core.Runtime
             return wanted;
         }
 
-        public static Vector3 Trail(Envelope envelope, Vector3 sight, Vector3 targetVelocity, float distance, float speed)
+        public static Vector3 Trail(Envelope envelope, Vector3 sight, Vector3 targetVelocity, float distance,
+            float speed)
         {
             Vector3 behind = Unit(targetVelocity + 0.05f * envelope.Cruise * Unit(sight));
             Vector3 error = sight - behind * distance;
@@ -37,6 +42,41 @@ namespace Mockingbird.Core.Runtime
             Vector3 wanted = targetVelocity + error * (closing / gap);
             Vector3 way = envelope.Slowest > 0 ? Unit(sight + 0.3f * targetVelocity) : Unit(wanted);
             return way * Clip(Dot(wanted, way), SLOWEST_PACE * envelope.Slowest, FASTEST_PACE * speed);
+        }
+
+        /// <summary>With `_detour`: it changes nothing without a ground, or for what can stop.</summary>
+        public static Vector3 Swerve(
+            Envelope envelope, Ground ground, float unit, Vector3 position, Complex heading, Vector3 wanted)
+        {
+            if (ground == null || envelope.Climbing == 0 || envelope.Slowest == 0) return wanted;
+            const float Pi = (float)Math.PI, turn = Pi / 2 / SWERVE_STEPS;
+            float stride = turn * Max(Square(envelope.Cruise) / envelope.Turning, envelope.Tightest);
+            float bearing = (OnMap(wanted) / heading).Angle, least = float.PositiveInfinity;
+            float Goal(int way) => way == 0 ? bearing : way == 1 ? -Pi : Pi;
+            float Under(Complex point) => ground.Under(point.Imag * unit, point.Real * unit) / unit;
+            int best = 0;
+            for (int ways = 0; ways < 9 && least > 0; ways++)
+            {
+                (Complex way, float cost) = (OnMap(position), 0);
+                for (int step = 0; step < SWERVE_STEPS && cost < least; step++)
+                {
+                    float first = turn * Min(step, SWERVE_BEGUN), second = turn * Max(step - SWERVE_BEGUN, 0);
+                    float angle = Clip(Goal(ways / 3), -first, first);
+                    Complex ahead =
+                        heading * stride * Complex.Turn(angle + Clip(Goal(ways % 3) - angle, -second, second));
+                    Complex side = new Complex(0, SWERVE_WIDTH) * ahead;
+                    way += ahead;
+                    float climbed = SWERVE_CLIMB * envelope.Climbing * step * stride / envelope.Cruise;
+                    float height = position.Y + climbed - LEAST_CLEARANCE * envelope.Margin;
+                    cost +=
+                        Max(Max(Under(way), Max(Under(way - side), Under(way + side))) - height, 0) / Square(1 + step);
+                }
+                if (cost < least) (least, best) = (cost, ways / 3);
+            }
+            if (best == 0) return wanted;
+            Vector3 away = OffMap(heading * new Complex(0, best == 1 ? -1 : 1) * envelope.Cruise);
+            away.Y = HARD_CLIMB * envelope.Climbing;
+            return away;
         }
 
         public static void KeepAbove(
@@ -52,6 +92,11 @@ namespace Mockingbird.Core.Runtime
             reference[PLACE + 1] = 0;
             reference[VELOCITY + 1] = Min(leastClimb, HARD_CLIMB * envelope.Climbing);
             for (int pull = PULLS + 1; pull < FORWARD; pull += 3) reference[pull] = 0;
+            if (!envelope.Hovers) return;
+            reference[PLACE + 1] = Clip(leastClimb / CLOSING, 0, envelope.Margin);
+            float share = envelope.Climbing / Max(leastClimb, envelope.Climbing);
+            reference[VELOCITY] *= share;
+            reference[VELOCITY + 2] *= share;
         }
     }
 }

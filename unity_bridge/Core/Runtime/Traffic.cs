@@ -28,6 +28,7 @@ namespace Mockingbird.Core.Runtime
         const float STANDING = 0.05f;
         const float RIVALRY = 0.02f, RANKING = 1.6f;
         const float PASSING_ZONE = 3.0f, SURGE = 0.1f, YIELD = 0.06f;
+        const float FILING = 0.06f;
         const float OUTSIDE = 0.25f, ASIDE = 0.004f, SORTING = 0.03f, SWITCHING = 0.015f;
 
         public static readonly float Foresight = MOMENTS[MOMENTS.Length - 1];
@@ -80,6 +81,8 @@ namespace Mockingbird.Core.Runtime
             laneCount = (envelope.Climbing > 0 ? LANES.Length : LEVEL_LANES) + 2;
             for (int lane = 0; lane < laneCount - 2; lane++) lanes[lane] = LANES[lane] * driver.Room;
             (lanes[laneCount - 2], lanes[laneCount - 1]) = (driver.Home, last);
+            float shutOut = float.IsNaN(driver.Lane.Real) ? 0 : Max(driver.Lane.Abs - driver.Room, 0) / ownWidth;
+            wanted *= 1 - Min(FILING * shutOut, 1 - SLOWEST_PACE);
             float slowest = SLOWEST_PACE * envelope.Slowest / Max(speed, envelope.Slowest);
             for (int p = 0; p < paces.Length; p++) paces[p] = Max(wanted * PACES[p], slowest);
 
@@ -125,7 +128,8 @@ namespace Mockingbird.Core.Runtime
             {
                 if (k < racers && seats[k] == driver.Seat) continue;
                 ref Seen other = ref others[neighbours++];
-                Frenet(driver, (k < racers ? around.Vehicles : around.Obstacles).Rows[seats[k]], unit, path.Length, ref other);
+                Frenet(driver, (k < racers ? around.Vehicles : around.Obstacles).Rows[seats[k]], unit, path.Length,
+                    ref other);
                 (other.Racer, other.Gap) = (k < racers, other.Along - me.Along);
                 other.Touching = me.Radius + other.Radius + 1e-3f * envelope.Margin;
                 other.Width = SPARE * other.Touching + SLACK * envelope.Margin;
@@ -141,7 +145,8 @@ namespace Mockingbird.Core.Runtime
                 ref Seen other = ref others[k];
                 if (!(other.Racer && Abs(other.Gap) < 0.5f * Foresight * envelope.Sidestep * speed)) continue;
                 float faster = (float)Math.Tanh((me.Wants - other.Wants) / (RIVALRY * me.Wants + 1e-20f));
-                bool passing = Abs(other.Gap) < PASSING_ZONE * other.Width && other.Gap * Sign(faster) > -1.5f * other.Width;
+                bool passing =
+                    Abs(other.Gap) < PASSING_ZONE * other.Width && other.Gap * Sign(faster) > -1.5f * other.Width;
                 (rivals, ranks, passes) = (rivals + 1, ranks + faster, passes + (passing ? faster : 0));
                 company = Max(company, Abs(faster));
             }
@@ -190,7 +195,8 @@ namespace Mockingbird.Core.Runtime
             if (!(Abs(other.Pace) < STANDING)) return spells;
             totals.Clear(0, count);
             for (int at = 0; at < level.Length; at++) totals[at % count] += level[at];
-            for (int p = 0; p < count; p++) level[level.Length - count + p] += paces[p] > 0 ? Max(totals[0] - totals[p], 0) : 0;
+            for (int p = 0; p < count; p++)
+                level[level.Length - count + p] += paces[p] > 0 ? Max(totals[0] - totals[p], 0) : 0;
             return spells | 1 << (WORRY.Length - 1);
         }
 
@@ -236,7 +242,8 @@ namespace Mockingbird.Core.Runtime
                 float far = Apart(place, driver.Path[point]);
                 if (far < least) (nearest, least) = (point, far);
             }
-            Vector3 ahead = driver.PathVelocity[nearest] / lineSpeed[nearest], right = RightOf(driver.PathVelocity[nearest]);
+            Vector3 ahead = driver.PathVelocity[nearest] / lineSpeed[nearest], right =
+                RightOf(driver.PathVelocity[nearest]);
             Complex Across(in Vector3 vector, float factor)
             {
                 float above = (vector.Y - Dot(vector, ahead) * ahead.Y) * factor;
