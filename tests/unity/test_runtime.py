@@ -204,7 +204,7 @@ def test_the_traces_reach_what_they_are_named_for(traces):
     assert memory["a stuck kart"][..., slots.STUCK].max() > 4
     assert {0, 1} == set(memory["buttons, eased keys and reflexes"][..., slots.FIRST_CONTROL].flat)
     for name in ["a plane racing", "a kart racing", "a plane chasing in traffic"]:
-        assert len(np.unique(memory[name][..., slots.LANE])) > 20 and memory[name][..., slots.EASE].min() < 0.8
+        assert len(np.unique(memory[name][..., slots.LANE])) > 20 and memory[name][..., slots.EASE].min() < 0.95
     assert memory["a plane racing"][..., slots.LIFT].max() > 0
 
 

@@ -15,12 +15,7 @@ namespace Mockingbird.Tests
         public const float Radius = 4;
 
         /// <summary>Of a course that nobody has flown. It begins where the lap does, then swings wide and rolls.</summary>
-        public static readonly Vector3[] Gates = Make(12, gate =>
-        {
-            float angle = gate * MathF.PI / 6, swell = 1 - MathF.Cos(angle), reach = Monoplane.Radius + 150 * swell;
-            return new Vector3(
-                -reach * MathF.Cos(angle), Monoplane.Height + 10 * swell + 8 * MathF.Sin(2 * angle), reach * MathF.Sin(angle));
-        });
+        public static readonly Vector3[] Gates = Make(12, gate => OnTheCourse(gate * MathF.PI / 6, swing: 1));
 
         public readonly Flock Flock;
         public readonly Monoplane[] Planes;
@@ -31,18 +26,34 @@ namespace Mockingbird.Tests
         {
             (Flock, Problems, Seats) = (flock, ProblemsOf(flock), Make(count, _ => flock.Join()));
             ((InGame)flock.Source).Random = new Random(1);
-            Planes = Make(count, k => new Monoplane(new Vector3(12 * (k % 2) - 6, 0, 0)));
-            for (int k = 0; k < count; k++)
+            Planes = Make(count, _ => new Monoplane(default));
+            LineUp(swing: 0);
+        }
+
+        /// <summary>With no swing, it is the lap.</summary>
+        static Vector3 OnTheCourse(float angle, float swing)
+        {
+            float swell = swing * (1 - MathF.Cos(angle)), reach = Monoplane.Radius + 150 * swell;
+            float height = Monoplane.Height + 10 * swell + 8 * swing * MathF.Sin(2 * angle);
+            return new Vector3(-reach * MathF.Cos(angle), height, reach * MathF.Sin(angle));
+        }
+
+        /// <summary>A staggered grid behind the start. Each lap of it lies above the last.</summary>
+        void LineUp(float swing)
+        {
+            for (int k = 0; k < Planes.Length; k++)
             {
-                // In pairs, along the lap behind the start. Each lap of the grid lies above the last.
-                var turn = Quaternion.CreateFromAxisAngle(Vector3.UnitY, -(k / 2) * 24 / Monoplane.Radius);
-                Planes[k].Position = Vector3.Transform(Planes[k].Position, turn) + Vector3.UnitY * 15 * (k / 160);
-                (Planes[k].Rotation, Planes[k].Velocity) = (turn, Vector3.Transform(Planes[k].Velocity, turn));
+                float angle = -16 * k / Monoplane.Radius;
+                Vector3 place = OnTheCourse(angle, swing), way = OnTheCourse(angle + 0.01f, swing) - place;
+                Quaternion turn = Planes[k].Rotation = Quaternion.CreateFromAxisAngle(Vector3.UnitY, MathF.Atan2(way.X, way.Z));
+                Planes[k].Position = place + Vector3.Transform(new Vector3(12 * (k % 2) - 6, 12 * (k / 125), 0), turn);
+                Planes[k].Velocity = Vector3.Transform(48 * Vector3.UnitZ, turn);
             }
         }
 
         public Heat Racing()
         {
+            LineUp(swing: 1);
             var route = new Route(Gates, closed: true);
             for (int k = 0; k < Seats.Length; k++)
                 Seats[k].Orders = new Orders { Route = route, Radius = Radius, Variety = 0.5f, Pace = 0.94f + 0.03f * (k % 5) };

@@ -13,6 +13,7 @@ namespace Mockingbird.Core.Runtime
 
         public readonly Lines Lines;
         public readonly Envelope Envelope;
+        public readonly bool[] Steered;
         readonly Layer encoder;
         readonly Network network, reflex;
         readonly Hands hands;
@@ -30,6 +31,10 @@ namespace Mockingbird.Core.Runtime
             (Lines, Envelope) = (Lines.Read(part["lines"], controls), new Envelope(part["envelope"]));
             encoder = new Layer(part["encoder"].Floats(Encoder.SENSES, inputs), new float[inputs]);
             network = new Network(part["network"], inputs, controls);
+            Value last = part["network"]["weights"].Nth(part["network"]["weights"].Count - 1);
+            float[] weights = last.Floats(last.Side(0), controls);
+            Steered = new bool[controls];
+            for (int at = 0; at < weights.Length; at++) Steered[at % controls] |= weights[at] != 0;
             if (!part["reflex"].IsNil)
                 reflex = new Network(part["reflex"], game.Features.Count - FlightFeatures.Count, controls);
             (hands, ladder) = (new Hands(part["hands"], actions), new Ladder(actions));

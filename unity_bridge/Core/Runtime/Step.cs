@@ -12,7 +12,7 @@ namespace Mockingbird.Core.Runtime
     {
         public const int PATH_POINTS = 9;
         const float GROUND_SECONDS = 1.0f;
-        const float URGE = 3.0f;
+        const float URGE = 3.0f, TRIMMED = 0.1f;
         const float USUAL_ROOM = 3.0f, HOVER_SPREAD = 9.0f;
         const float SETTING_OFF = 1.0f;
         const float SWAY_ALOFT = 0.6f, SWAY_AGROUND = 0.25f, SLOWER = 0.05f, SLIP = 0.08f;
@@ -65,7 +65,7 @@ namespace Mockingbird.Core.Runtime
                 pace = Min(pace, reachable / (Length(reference.At(VELOCITY)) + 1e-20f));
             }
             if (pace != 1) SetPace(pace);
-            if (pace > 1) Urge(speed, pace);
+            if (pace > 1 && envelope.Slowest > 0) Urge(speed, pace);
             if (follower.IsSuspect(reference, obs)) follower.LeadHome(reference, obs, around.Ground, unit);
 
             if (around.Ground == null || envelope.Climbing == 0 || reference[KNOWN] >= 0.5f) return;
@@ -183,8 +183,11 @@ namespace Mockingbird.Core.Runtime
 
         void Urge(float speed, float pace)
         {
-            float shortfall = 1 - speed / (Length(reference.At(VELOCITY)) + 1e-20f);
-            reference.Multiply(VELOCITY, PULLS, 1 + Max(Min(URGE * shortfall, pace - 1), 0));
+            float beyond = pace - 1, shortfall = 1 - speed / (Length(reference.At(VELOCITY)) + 1e-20f);
+            Vector3 more = reference.At(VELOCITY) * Clip(URGE * shortfall, 0, beyond);
+            for (int part = VELOCITY; part < FORWARD; part += 3) reference.Put(part, reference.At(part) + more);
+            for (int c = 0; c < follower.Steered.Length; c++)
+                reference[TRIM + c] *= follower.Steered[c] ? 1 - Min(beyond / TRIMMED, 1) : 1;
         }
 
         void SetPace(float pace)
