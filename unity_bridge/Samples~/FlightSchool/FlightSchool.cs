@@ -177,8 +177,10 @@ namespace Mockingbird.Samples
             race = null;
         }
 
-        static Vector3 StartingPlace(int index) =>
-            new Vector3(-Scenery.LapRadius + 14 * ((index + 1) % 3 - 1), Scenery.LapHeight + 14 * (index / 12), 0) +
-            new Vector3(0, 0, 14 * (index / 3 % 4));
+        // Staggered, since planes that begin abreast in a packed grid have nowhere to go.
+        static Vector3 StartingPlace(int index) => new Vector3(
+            -Scenery.LapRadius + 16 * (index % 2) - 8,
+            Scenery.LapHeight + 14 * (index % 4 / 2) + 28 * (index / 16),
+            40 - 30 * (index % 16 / 4) - 7 * (index % 4));
     }
 }

@@ -5,7 +5,7 @@ namespace Mockingbird.Samples
     /// <summary>Everything that there is to see, made of boxes, so that the sample needs no assets.</summary>
     public static class Scenery
     {
-        public const float LapRadius = 200, LapHeight = 60, GateRadius = 25, PlaneRadius = 5;
+        public const float LapRadius = 200, LapHeight = 60, GateRadius = 25, Wingspan = 9, PlaneRadius = 5.5f;
 
         /// <summary>A field, and a ring of pylons to fly around.</summary>
         public static void Build(Transform parent, Material grass, Material pylons)
@@ -52,7 +52,7 @@ namespace Mockingbird.Samples
             var plane = new GameObject(name);
             plane.transform.SetParent(parent, false);
             Box(plane.transform, Vector3.zero, new Vector3(1, 1, 6), paint);
-            Box(plane.transform, new Vector3(0, 0, 0.8f), new Vector3(9, 0.2f, 1.5f), paint);
+            Box(plane.transform, new Vector3(0, 0, 0.8f), new Vector3(Wingspan, 0.2f, 1.5f), paint);
             Box(plane.transform, new Vector3(0, 0, -2.6f), new Vector3(3, 0.2f, 0.8f), paint);
             Box(plane.transform, new Vector3(0, 1, -2.6f), new Vector3(0.2f, 1.4f, 0.8f), paint);
             return plane.AddComponent<SamplePlane>();
