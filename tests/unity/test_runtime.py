@@ -4,6 +4,7 @@ import importlib
 import random
 import zlib
 from dataclasses import replace
+from itertools import pairwise
 
 import msgpack
 import numpy as np
@@ -141,7 +142,7 @@ def other_traces(plane, start):
     rng, traces = np.random.default_rng(0), []
     sizes = [len(plane.game.features), 21, plane.game.output_count]
     clone = Network(
-        [rng.normal(0, 0.3, shape).astype("f4") for shape in zip(sizes, sizes[1:], strict=False)],
+        [rng.normal(0, 0.3, shape).astype("f4") for shape in pairwise(sizes)],
         [rng.normal(0, 0.3, size).astype("f4") for size in sizes[1:]],
     )
     trace = start("a cloned plane", [Pilot(plane.game, clone, Scale(100.0, 70.0, 1.0))], WORLDS["gunship"].scale)

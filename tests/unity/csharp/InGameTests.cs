@@ -198,7 +198,7 @@ namespace Mockingbird.Tests
                 heat.Tick();
             }
             Mentions("too tightly for this vehicle at gates 0, 1", tight.Single());
-            Mentions("over 3 hours", heat.Problems.Single().Details);
+            Mentions("hours. Check its units", heat.Problems.Single().Details);
         }
 
         [Test] public static void AFolderWithOnePilotOfAnyNameIsAModelAndOneWithSeveralIsNot()

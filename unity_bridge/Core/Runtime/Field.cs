@@ -14,7 +14,8 @@ namespace Mockingbird.Core.Runtime
             "Routes, pace, targets, keeping clear, the ground and laps need a vehicle's pilot that is no plain clone.");
         static readonly Problem BadOrders = BadRequest(
             "Pace, distance and radius must be finite and 0 or more, and variety must be from 0 to 1.");
-        static readonly Problem TooLong = BadRequest("The route would take over 3 hours. Check its units.");
+        static readonly Problem TooLong =
+            BadRequest($"The route would take over {Gates.LONGEST_SECONDS / 3600} hours. Check its units.");
         static readonly Problem NoSuchModel = BadRequest("A seat's Model is not one of the flock's.");
         static readonly Problem Overflow =
             new Problem("no_model", "The model is damaged: its scores overflow. Train again.");

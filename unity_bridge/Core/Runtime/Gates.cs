@@ -20,7 +20,7 @@ namespace Mockingbird.Core.Runtime
     /// <summary>From a course's gates to lines, taken at the speeds that the player would choose.</summary>
     internal static class Gates
     {
-        const int LONGEST_SECONDS = 3 * 3600;
+        public const int LONGEST_SECONDS = 10 * 3600;
         const double LEAD_IN = 3.0;
         const int CIRCLE = 12;
         const int WRAP = 400;
@@ -57,7 +57,7 @@ namespace Mockingbird.Core.Runtime
             double[] speed = Make(last + 1, k => profile[kept + k]);
 
             double[] time = Totals(last, k => 2 * spacing / (speed[k] + speed[k + 1]));
-            if (!(time[last] < 5 * LONGEST_SECONDS)) return null; // only a damaged envelope is so slow
+            if (!(time[last] < 2 * LONGEST_SECONDS)) return null; // or a damaged envelope could fill the memory
             int beats = Math.Max((int)Math.Round(time[last] / STEP), 4);
             double[] beat = Make(beats + (closed ? 0 : 1), k => time[last] * k / beats);
             double[] at = Array.ConvertAll(beat, each => Interp(each, time, knots));

@@ -69,7 +69,7 @@ namespace Mockingbird.Core.Runtime
             if (follower.IsSuspect(reference, obs)) follower.LeadHome(reference, obs, around.Ground, unit);
 
             if (around.Ground == null || envelope.Climbing == 0 || reference[KNOWN] >= 0.5f) return;
-            bool homing = reference.At(PLACE) == Vector3.Zero;
+            bool homing = reference[PLACE] == 0 && reference[PLACE + 2] == 0;
             LookAhead(obs, homing ? null : route.Lines, at, GROUND_SECONDS);
             AboveTheGround(obs, around.Ground, homing ? float.PositiveInfinity : (float?)null);
         }
