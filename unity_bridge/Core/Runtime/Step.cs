@@ -83,7 +83,9 @@ namespace Mockingbird.Core.Runtime
             if (parked) obs.Put(Flight.POSITION, lines.Part(last, PLACE));
             at = follower.Place(lines, obs, memory, toss, reference);
             obs.Put(Flight.POSITION, position);
-            if (parked) reference.Clear(0, FORWARD);
+            if (!parked) return at;
+            reference.Clear(0, FORWARD);
+            reference.Put(PLACE, -past * Min(0.7f * ASTRAY * envelope.Margin / Length(past), 1));
             return at;
         }
 
