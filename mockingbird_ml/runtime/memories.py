@@ -19,6 +19,10 @@ class Memories:
         self._absent: dict[int, bytes] = {}
         self._long_absent: dict[int, bytes] = {}
 
+    def everyone(self) -> list[int]:
+        """Those of the last request, and all the absent that are remembered."""
+        return list(dict.fromkeys([*self._long_absent, *self._absent, *self.planes]))
+
     def recall(self, planes: Sequence[int], reset: Sequence[int] | None) -> Floats:
         """Row by row. Games mostly ask about the same vehicles each time, which costs nothing."""
         if not self.rows.shape[1]:
