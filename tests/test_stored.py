@@ -12,7 +12,15 @@ from mockingbird_ml.recordings import read_flight
 from mockingbird_ml.store.pilot_file import read_pilot
 from tests.processes import Child, run
 
-V1 = Path(__file__).parent / "stored" / "v1"
+V1, V2 = (Path(__file__).parent / "stored" / version for version in ("v1", "v2"))
+
+
+def answers_as_it_did(model, obs):
+    with Child("serve", "--model", model) as serve:
+        serve.receive()
+        controls = np.frombuffer(serve.act(obs, obedience=np.e, controls="mean")["controls"], "<f4")
+    expected = json.loads((model.parent / "mean_controls.json").read_text())[model.name]
+    assert controls == pytest.approx(np.ravel(expected), abs=1e-3)
 
 
 def test_version_1_logs_open_whole():
@@ -26,10 +34,21 @@ def test_version_1_logs_open_whole():
 @pytest.mark.parametrize("kind", ["recovery", "plain", "table", "window"])
 def test_version_1_pilots_answer_as_they_did(kind):
     obs = read_flight(V1 / "lap.flight").obs[::150] if kind == "recovery" else read_flight(V1 / "paddle.flight").obs[:4]
-    with Child("serve", "--model", V1 / kind) as serve:
-        serve.receive()
-        controls = np.frombuffer(serve.act(obs, obedience=np.e, controls="mean")["controls"], "<f4")
-    assert controls == pytest.approx(np.ravel(json.loads((V1 / "mean_controls.json").read_text())[kind]), abs=1e-3)
+    answers_as_it_did(V1 / kind, obs)
+
+
+@pytest.mark.parametrize(
+    ("kind", "log"),
+    [
+        ("kart", V2 / "kart.flight"),
+        ("gunship", V2 / "gunship.flight"),
+        ("plain", V2 / "kart.flight"),
+        ("table", V1 / "paddle.flight"),
+        ("window", V1 / "paddle.flight"),
+    ],
+)
+def test_version_2_pilots_answer_as_they_did(kind, log):
+    answers_as_it_did(V2 / kind, read_flight(log).obs[:4])
 
 
 def test_a_version_1_model_folder_can_be_trained_on(tmp_path):
