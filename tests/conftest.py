@@ -59,7 +59,7 @@ def lap_model(once, one_lap):
 
 @pytest.fixture(scope="session")
 def trained(once):
-    """Gives a folder with a scripted lap of one of the sandbox's worlds, and its `model`. Copy it before changing it."""
+    """Gives a folder with a scripted lap of a sandbox world, and its `model`. Copy it before changing it."""
 
     def folder_of(world):
         def fill(folder):

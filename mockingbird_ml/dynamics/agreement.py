@@ -168,7 +168,7 @@ class Strengths:
 
 
 def _true_signs(anchor: Search, strengths: list[Strengths], own: list[bool], game: Game) -> Floats:
-    """Beside the anchor's: as in the newest of the pilots' own flights, or else the contract, or else the oldest log."""
+    """Beside the anchor's: as in the pilots' newest flight, or else the contract, or else the oldest log."""
     signs = np.ones(len(game.controls))
     for flight in strengths[::-1]:
         signs = np.where(flight.known, np.sign(flight.values), signs)

@@ -58,7 +58,7 @@ def _tightest_turn(waypoints: States, sideways: Floats, fit: Fit) -> float:
     seen = float(np.quantile(speed**2 / (sideways + 1e-3 * speed), 0.02))
     if not fit.grounded:
         return seen / (50 if fit.can_hover else 1.7)
-    slow = waypoints[speed.argmin(keepdims=True)].levelled()
+    slow = waypoints[np.argsort(speed)[:1]].levelled()
     steering = np.where(fit.effects == Effect.SIDEWAYS, np.eye(len(fit.effects)), 0)
     states = slow = slow[np.zeros(len(steering), int)]
     for _ in range(30):

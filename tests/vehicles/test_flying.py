@@ -58,15 +58,20 @@ def test_vehicles_start_wait_and_press_their_buttons_as_the_player_does(name, tr
     assert not pilot.record.forecast.advice
 
 
-@pytest.mark.parametrize(
-    "world",
-    [
-        WORLDS["tutorial"], World(craft=EasedToy()).with_player(hands=hands.KEYS), WORLDS["stunt"], WORLDS["drone-landing"],
-        replace(World(size=5, lag=0.2).with_player(hands=hands.MOUSE), logger=loggers.JITTERY),
-    ],
-    ids=["a tutorial's plane on keys", "eased keys", "a barrel roll", "a landing", "a large plane, a mouse and a jittery logger"],
-)  # fmt: skip
-def test_pilots_fly_like_the_player(world, tmp_path):
+HARD_WORLDS = {
+    "a tutorial's plane on keys": WORLDS["tutorial"],
+    "eased keys": World(craft=EasedToy()).with_player(hands=hands.KEYS),
+    "a barrel roll": WORLDS["stunt"],
+    "a landing": WORLDS["drone-landing"],
+    "a large plane, a mouse and a jittery logger": replace(
+        World(size=5, lag=0.2).with_player(hands=hands.MOUSE), logger=loggers.JITTERY
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HARD_WORLDS)
+def test_pilots_fly_like_the_player(name, tmp_path):
+    world = HARD_WORLDS[name]
     record(world, tmp_path, seed=2)
     flown = fly(world, learn(tmp_path))
     assert flown.ok, flown.faults
