@@ -35,7 +35,9 @@ def write_onnx(folder):
         nodes.append(helper.make_node("Gemm", [last, f"w{k}", f"b{k}"], [last := f"dense{k}"]))
         if k < 2:
             nodes.append(helper.make_node("Relu", [last], [last := f"relu{k}"]))
-    ends = [[helper.make_tensor_value_info(name, 1, [None, size])] for name, size in [("obs", 25), (last, 54)]]
+    nodes.append(helper.make_node("Multinomial", [last], ["actions"]))
+    ends = [("obs", onnx.TensorProto.FLOAT, [None, 25]), ("actions", onnx.TensorProto.INT32, [None, 1])]
+    ends = [[helper.make_tensor_value_info(*end)] for end in ends]
     graph = helper.make_graph(nodes, "peer", *ends, arrays)
     onnx.save(
         helper.make_model(graph, opset_imports=[helper.make_opsetid("", 15)], ir_version=8), f"{folder}/peer.onnx"
@@ -75,7 +77,7 @@ def actor(name, folder):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         session = onnxruntime.InferenceSession(f"{folder}/peer.onnx", options)
-        return lambda obs: sample(session.run(None, {"obs": obs})[0])
+        return lambda obs: session.run(None, {"obs": obs})[0].ravel()
     if name == "keras":
         model = keras_model()
         return lambda obs: sample(model.predict_on_batch(obs))

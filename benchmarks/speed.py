@@ -71,6 +71,10 @@ def timed(*command):
     return time.perf_counter() - start, peak
 
 
+def piece_of(flight, part):
+    return replace(flight, obs=flight.obs[part], controls=flight.controls[part], human=flight.human[part])
+
+
 class Bench:
     def __init__(self, folder, other_python):
         self.folder, self.lap_folder, self.model = folder, folder / "lap", folder / "model"
@@ -92,7 +96,8 @@ class Bench:
         folder = self.folder / f"{count} hours"
         if not folder.exists():
             for flight, copy in itertools.product(record(World(), self.folder / "new", laps=66), range(count)):
-                write_flight(folder / f"{copy}-{flight.name}", flight)
+                # Each is cut differently, or they would be used once, as copies.
+                write_flight(folder / f"{copy}-{flight.name}", piece_of(flight, slice(copy, None)))
         return folder
 
     def serving(self):
@@ -154,11 +159,11 @@ class Bench:
             pipe = Pipe(
                 *CLI, "train", "--data", self.lap_folder, "--model", tempfile.mkdtemp(dir=self.folder), "--stdio"
             )
-            seen = {}
-            while "done" not in seen:
-                seen.setdefault(pipe.receive()["type"], time.perf_counter() - pipe.began)
+            checkpoints = []
+            while (kind := pipe.receive()["type"]) != "done":
+                checkpoints += [time.perf_counter() - pipe.began] * (kind == "checkpoint")
             pipe.close()
-            return seen["checkpoint"], time.perf_counter() - pipe.began
+            return *checkpoints[:2], time.perf_counter() - pipe.began
 
         def stopping(after):
             pipe = Pipe(
@@ -169,20 +174,20 @@ class Bench:
             pipe.close()
             return time.perf_counter() - start
 
-        runs = [(timed(sys.executable, "-c", "import keras")[0], *milestones()) for _ in range(5)]
-        keras, first, end = np.median(runs, axis=0)
-        print(
-            f"import keras {keras:.1f} s; first checkpoint {first:.1f} s ({first / keras:.2f}x); "
-            f"done {end:.1f} s ({end / keras:.2f}x)"
-        )
-        print(f"Slowest of 16 stops spread over a run: {max(map(stopping, np.linspace(0, end, 16))):.2f} s")
+        runs = [(timed(sys.executable, "-c", "import keras")[0], *milestones()) for _ in range(3)]
+        keras, first, second, end = np.median(runs, axis=0)
+        print(f"import keras {keras:.1f} s; checkpoints at {first:.1f} and {second:.1f} s; done {end:.1f} s")
+        print(f"Slowest of 8 stops spread over a run: {max(map(stopping, np.linspace(0, end, 8))):.2f} s")
+        spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count())]
+        print(f"Beside a busy process on each core: done {milestones()[-1]:.1f} s")
+        for spinner in spinners:
+            spinner.kill()
 
         record(WORLDS["free"], self.folder / "free")
         hour = record(World(), self.folder / "new", laps=66)
         for number in range(5000):
             flight, part = hour[number % len(hour)], slice(number // len(hour) * 30, number // len(hour) * 30 + 400)
-            piece = replace(flight, obs=flight.obs[part], controls=flight.controls[part], human=flight.human[part])
-            write_flight(self.folder / "pieces" / f"{number}.flight", piece)
+            write_flight(self.folder / "pieces" / f"{number}.flight", piece_of(flight, part))
         folders = [self.lap_folder, self.folder / "free", self.hours(1), self.hours(10), self.folder / "pieces"]
         for data in folders:
             row(f"train: {data.name}", *CLI, "train", "--data", data)

@@ -34,7 +34,7 @@ def test_a_terminal_shows_a_bar_and_ctrl_c_saves_and_ends(one_lap, tmp_path):
 def test_training_gives_way_to_the_game(one_lap, tmp_path):
     with Child("train", "--data", one_lap, "--model", tmp_path, "--stdio") as child:
         child.until("progress")
-        assert os.getpriority(os.PRIO_PROCESS, child.process.pid) == min(os.getpriority(os.PRIO_PROCESS, 0) + 10, 19)
+        assert os.getpriority(os.PRIO_PROCESS, child.process.pid) == min(os.getpriority(os.PRIO_PROCESS, 0) + 5, 19)
 
 
 def test_no_command_lets_a_files_name_steer_the_terminal(lap_model, tmp_path):

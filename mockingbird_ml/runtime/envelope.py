@@ -44,5 +44,7 @@ class Envelope:
         if not (
             min(*sizes, self.tightest, self.sidestep, self.slowing) > 0
             and min(self.slowest, self.climbing, self.weaving) >= 0
+            and self.sidestep <= 10
+            and self.fastest >= 0.1 * self.cruise
         ):
-            raise ValueError("the envelope's sizes must be above 0")
+            raise ValueError("the envelope's sizes are out of range")

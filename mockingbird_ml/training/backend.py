@@ -25,7 +25,7 @@ def lower_priority() -> None:
         this_process = ctypes.c_void_p(-1)
         ctypes.windll.kernel32.SetPriorityClass(this_process, BELOW_NORMAL_PRIORITY_CLASS)
     else:
-        os.nice(10)
+        os.nice(5)  # a quarter of a core that a busy thread wants too
 
 
 @functools.cache
