@@ -24,6 +24,8 @@ CLEAR_GAIN, SLIGHT_GAIN = 1.0, 0.15
 """Falls in the misfit. A wind or a lopsided control must bring the first; its own lag, or any effect, the second."""
 FREE_TO_CLIMB = 0.6
 """Knowing the controls must cut the error in the next second's climb to this share."""
+SLIDING = 0.05
+"""The share of the cruising speed by which its speed along its own up usually varies."""
 WINGLESS = 0.92
 """The share of a sink through the air that lasts a step."""
 VERTICAL = np.isin(OUTPUTS, ["spin_x", "flow_y"])
@@ -107,7 +109,10 @@ class Search:
         errors = [self._climb_error(self._held_out(w)) for w in (steered, np.where(VERTICAL, unsteered, steered))]
         turning = np.vecdot(now.spin, now.sky) * now.speed
         banks = now.sky[:, 0].std() > 0.08 and np.corrcoef(turning, -now.sky[:, 0])[0, 1] > 0.8
-        return errors[0] < FREE_TO_CLIMB * errors[1] or (banks and self.fit.target_size[4] > 0.003)
+        # What rests on the ground cannot go on sliding through its own floor while it tilts about.
+        sink = now.velocity_local[:, 1] / self.fit.basis.cruise
+        slides = np.median(np.abs(sink - np.median(sink))) > SLIDING and now.sky[:, 2].std() > 0.1
+        return errors[0] < (1 if slides else FREE_TO_CLIMB) * errors[1] or (banks and self.fit.target_size[4] > 0.003)
 
     def find_wind(self) -> None:
         """The level wind that best explains the forces, by pattern search. Calm unless it clearly does better."""

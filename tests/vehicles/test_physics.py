@@ -42,6 +42,11 @@ def test_peoples_hands_fit_through_home_made_loggers(grip, logger):
     assert found.steered[1:3].all()
 
 
+def test_a_spaceship_on_keys_is_not_taken_for_a_car_when_a_slow_logger_misses_its_taps():
+    world = replace(WORLDS["spaceship"].elsewhere(11).with_player(hands=hands.KEYS), logger=loggers.SLOW)
+    assert not problem(*flights(world, seed=11)).fit.grounded
+
+
 def test_a_control_that_was_never_moved_or_moves_nothing_is_not_steered_with():
     effects = problem(lap("gunship")).fit.effects
     assert effects.tolist() == [Effect.NONE, Effect.FORE_AND_AFT, Effect.SIDEWAYS, *[Effect.NONE] * 3]
