@@ -15,7 +15,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import Bools, Floats
 from mockingbird_ml.dynamics.fitting import Search, open_search
-from mockingbird_ml.dynamics.motion import Motion, Stretch, Unfit
+from mockingbird_ml.dynamics.motion import STILL, Motion, Stretch, Unfit
 from mockingbird_ml.dynamics.physics import OUTPUTS, Term, list_terms
 from mockingbird_ml.dynamics.regression import Effect, Steps
 from mockingbird_ml.dynamics.smoothing import without_shake
@@ -138,6 +138,9 @@ class Strengths:
         steps = Steps([line.levelled() for line in lines] if anchor.grounded else lines)
         (effects, rest), (usual, usual_rest) = (anchor.fit.split(anchor.weights(), s) for s in (steps, anchor.steps))
         self._speed = float(np.median(steps.now.speed)) + 1e-30
+        # The anchor may never have stood still, and then its guess at what the controls do there is wild.
+        under_way = steps.now.speed >= min(STILL * anchor.fit.basis.cruise, np.median(steps.now.speed))
+        effects, rest = effects[:, under_way], rest[under_way]
         effects, rest = effects - effects.mean(1, keepdims=True), rest - rest.mean(0)
 
         # Each control is judged by the output that it moves most.

@@ -15,7 +15,7 @@ from mockingbird_ml.runtime import memory as slots
 from mockingbird_ml.runtime.dither import Dither
 from mockingbird_ml.runtime.follower import Follower
 from mockingbird_ml.runtime.gates import Route, route_through
-from mockingbird_ml.runtime.memories import REMEMBERED, Memories
+from mockingbird_ml.runtime.memories import Memories
 from mockingbird_ml.runtime.obedience import BEST_ACTION, draw, odds, probabilities
 from mockingbird_ml.runtime.orders import Gates, Orders
 from mockingbird_ml.runtime.pilot import Pilot
@@ -54,7 +54,7 @@ class Flock:
     def take_over(self, last: Flock) -> None:
         """From another model. Each vehicle finds its place afresh, but keeps its laps and its lane."""
         if isinstance(self.pilot.policy, Follower) and isinstance(last.pilot.policy, Follower):
-            planes = last.memories.everyone()[-REMEMBERED:]
+            planes = last.memories.lately_seen()
             self.memories.recall(planes, None)[:, slots.LASTING] = last.memories.recall(planes, None)[:, slots.LASTING]
 
     def route(self, gates: Gates, unit: float) -> Route:

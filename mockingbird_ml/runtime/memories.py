@@ -8,6 +8,8 @@ from mockingbird_ml.arrays import FLOAT32, Floats
 
 REMEMBERED = 2**14
 """Vehicles that are absent from requests keep their memory until at least this many others have come and gone."""
+LATELY = 1024
+"""Absent vehicles that are handed on to a new model. More would hold up the request that meets it."""
 
 
 class Memories:
@@ -19,9 +21,9 @@ class Memories:
         self._absent: dict[int, bytes] = {}
         self._long_absent: dict[int, bytes] = {}
 
-    def everyone(self) -> list[int]:
-        """Those of the last request, and all the absent that are remembered."""
-        return list(dict.fromkeys([*self._long_absent, *self._absent, *self.planes]))
+    def lately_seen(self) -> list[int]:
+        """Those of the last request, and the last to have gone absent."""
+        return list(dict.fromkeys([*[*self._long_absent, *self._absent][-LATELY:], *self.planes]))
 
     def recall(self, planes: Sequence[int], reset: Sequence[int] | None) -> Floats:
         """Row by row. Games mostly ask about the same vehicles each time, which costs nothing."""

@@ -37,6 +37,7 @@ def test_a_lap_with_the_pitch_inverted_is_named_and_left_out(newest):
 
 def test_a_reversed_control_is_believed_if_the_pilots_own_flights_agree_with_it():
     old, new, flown = (lap("boat", seed) for seed in (1, 2, 3))
+    assert not left_out(problem(old, new, by_pilots(flown)))
     new, flown = (replace(flight, controls=flight.controls * [1, -1]) for flight in (new, flown))
     assert left_out(problem(old, new)) == {("boat-2", "reversed")}
     assert left_out(problem(old, new, by_pilots(flown))) == {("boat-1", "reversed")}
