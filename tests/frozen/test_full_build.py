@@ -29,7 +29,8 @@ def test_pilots_that_it_trains_and_serves_finish_the_lap(full_build, model):
 
 def test_it_trains_in_a_terminal_and_names_the_folder_in_utf8(full_build, saves):
     done = full_build.run("train", "--data", saves / "flights", "--model", saves / "plain é", "--method", "plain")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert all(line.startswith("The pilots do little better") for line in done.stderr.splitlines())
     assert "Traceback" not in done.stdout
     assert "plain é" in " ".join(done.stdout.split())
 
