@@ -18,8 +18,7 @@ namespace Mockingbird.Core
 
     /// <summary>
     /// Follows a model folder or a `.pilot` file, so that no tick waits for the disk. The first look is made at once,
-    /// and
-    /// on the web, where nothing trains, it is the only one.
+    /// and on the web, where nothing trains, it is the only one.
     /// </summary>
     internal sealed class Watcher : Worker
     {

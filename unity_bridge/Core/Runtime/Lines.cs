@@ -49,8 +49,8 @@ namespace Mockingbird.Core.Runtime
 
         public static Lines Read(Value part, int controls)
         {
-            int count = part["references"].Side(0), sides = part["successors"].Side(1), runs =
-                part["landmarks"].Side(0);
+            int count = part["references"].Side(0), sides = part["successors"].Side(1);
+            int runs = part["landmarks"].Side(0);
             Require(sides <= 16 && runs <= MOST_LANDMARKS);
             return new Lines(
                 part["references"].Floats(count, TRIM + controls), part["following"].Ints(below: count, count),

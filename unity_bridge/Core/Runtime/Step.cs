@@ -141,9 +141,8 @@ namespace Mockingbird.Core.Runtime
                 LookAhead(vehicle.Obs, lines, at, Traffic.Foresight * envelope.Sidestep / (PATH_POINTS - 1));
                 var driver = new Traffic.Driver
                 {
-                    Seat = vehicle.Seat, Path = path, PathVelocity = pathVelocity, Pace = pace, Room = room, Home =
-                        home,
-                    Lane = planned ? lane : float.NaN, Inside = lines?.Inside ?? 1,
+                    Seat = vehicle.Seat, Path = path, PathVelocity = pathVelocity, Pace = pace, Room = room,
+                    Home = home, Lane = planned ? lane : float.NaN, Inside = lines?.Inside ?? 1,
                 };
                 lane = traffic.PlanLane(driver, around, unit, out float share, out Vector3 intent);
                 (memory[Slots.LANE], memory[Slots.LIFT]) = (lane.Real, lane.Imag);
