@@ -139,7 +139,7 @@ class Strengths:
         (effects, rest), (usual, usual_rest) = (anchor.fit.split(anchor.weights(), s) for s in (steps, anchor.steps))
         self._speed = float(np.median(steps.now.speed)) + 1e-30
         # The anchor may never have stood still, and then its guess at what the controls do there is wild.
-        under_way = steps.now.speed >= min(STILL * anchor.fit.basis.cruise, np.median(steps.now.speed))
+        under_way = steps.now.speed >= np.minimum(STILL * anchor.fit.basis.cruise, np.median(steps.now.speed))
         effects, rest = effects[:, under_way], rest[under_way]
         effects, rest = effects - effects.mean(1, keepdims=True), rest - rest.mean(0)
 
