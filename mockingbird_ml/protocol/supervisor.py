@@ -14,8 +14,8 @@ from mockingbird_ml.protocol.stdio import Pipe, complain, error_message
 
 SECONDS_TO_SAVE = 0.5
 """After a stop. Files are written whole or not at all, so ending in the middle of anything is safe."""
-SECONDS_TO_LEAVE = 0.7
-"""After a stop, even if the last event cannot be sent because the parent has stopped reading."""
+NAPS, NAP_SECONDS = 10, 0.02
+"""Then it leaves, even if the last event cannot be sent because the parent has stopped reading."""
 
 
 class Supervisor:
@@ -55,9 +55,12 @@ class Supervisor:
 
     def _enforce_stop(self, stopped: Callable[[], Message]) -> None:
         self.stop.wait()
-        threading.Timer(SECONDS_TO_LEAVE, self._leave).start()
         time.sleep(SECONDS_TO_SAVE)
-        self._end(stopped())
+        threading.Thread(target=lambda: self._end(stopped()), daemon=True).start()
+        # Loading a library holds up every thread, which could use up one long sleep before the event had its turn.
+        for _ in range(NAPS):
+            time.sleep(NAP_SECONDS)
+        self._leave()
 
     def _end(self, last: Message) -> NoReturn:
         with self._speaking:
