@@ -13,12 +13,9 @@ from mockingbird_ml.reports.places import Place
 from mockingbird_ml.reports.study import Study
 from mockingbird_ml.reports.trials import Trial
 from mockingbird_ml.runtime.record import PracticeFigures
-from mockingbird_ml.training.recovery.forecast import Cause
+from mockingbird_ml.training.recovery.forecast import FLY_FAIRLY, FLY_WELL, Cause
 
 Tone = Literal["good", "fair", "poor", "neutral"]
-
-FLY_WELL, FLY_FAIRLY = 0.95, 0.7
-"""Shares of the pilots that last."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from mockingbird_ml.training.recovery.simulation import Rollout
 
 SECONDS = 120
 WALKERS, MOST_STEPS = 256, 12_000
+FLY_WELL, FLY_FAIRLY = 0.95, 0.7
+"""Shares of the pilots that last."""
 WORTH_ADVICE = 0.8
 """A cause is named if it alone would leave fewer than this share of the pilots flying."""
 BAD_FIT = 0.85
@@ -58,7 +60,7 @@ def forecast(problem: RecoveryProblem, rollout: Rollout, unused_features: list[s
     if on_the_line < WORTH_ADVICE:
         causes.append(_why_the_line_is_lost(problem))
     message = _in_words(finished, "drive" if problem.fit.grounded else "fly")
-    if finished < 0.7 <= on_the_line and not problem.choice.blocked:
+    if finished < FLY_FAIRLY <= on_the_line and not problem.choice.blocked:
         message = "The pilots may well crash: they must go where you never went."
     causes += _left_out(problem, unused_features)
     figures = {
@@ -139,9 +141,9 @@ def _survive_bridges(problem: RecoveryProblem) -> Floats:
 
 
 def _in_words(finished: float, verb: str) -> str:
-    if finished >= 0.95:
+    if finished >= FLY_WELL:
         return f"The pilots should {verb} well: nearly all of them should last two minutes."
     if finished < 0.05:
         return "The pilots will probably crash: hardly any of them should last two minutes."
-    opening = f"should {verb} fairly well" if finished >= 0.7 else "will often crash"
+    opening = f"should {verb} fairly well" if finished >= FLY_FAIRLY else "will often crash"
     return f"The pilots {opening}: about {round(finished * 10 + 1e-9)} in 10 should last two minutes."
