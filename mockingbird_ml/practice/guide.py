@@ -28,18 +28,20 @@ def examples(recordings: list[Recording], past: int) -> tuple[Floats, Ints]:
     return np.concatenate(inputs, dtype=FLOAT32), np.concatenate(actions)
 
 
-def imitate(learner: QFunction, inputs: Floats, actions: Ints, action_count: int, rng: np.random.Generator) -> Policy:
+def imitate(
+    q_function: QFunction, inputs: Floats, actions: Ints, action_count: int, rng: np.random.Generator
+) -> Policy:
     """An agent that prefers what the player did.
 
     The learner is shown the player's actions as worth 1 and others as worth 0, and then forgets those values.
     """
-    learner.forget_values()
+    q_function.forget_values()
     for _ in range(LESSONS):
         frames = rng.integers(len(actions), size=FRAMES_IN_A_LESSON)
         played = actions[frames]
         tried = np.where(rng.random(len(frames)) < 0.5, played, rng.integers(action_count, size=len(frames)))
         worth = (tried == played).astype(FLOAT32)
-        learner.learn(Lesson(inputs[frames], tried, worth, np.ones_like(worth)), steps=0)
-    guide = learner.policy(SHARPNESS)
-    learner.forget_values()
+        q_function.learn(Lesson(inputs[frames], tried, worth, np.ones_like(worth)), steps=0)
+    guide = q_function.policy(SHARPNESS)
+    q_function.forget_values()
     return guide

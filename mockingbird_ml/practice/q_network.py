@@ -1,6 +1,5 @@
 """Deep Q-learning in Keras. Keras takes the gradient steps, and between lessons the network runs in NumPy."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,9 @@ from mockingbird_ml.problems import Problem
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.window import Window
 from mockingbird_ml.training.backend import load_keras
+from mockingbird_ml.training.descent import assign, descend, new_optimizer
 from mockingbird_ml.training.outliers import pull_in
+from mockingbird_ml.training.weights import first_weights
 
 MOST_INPUTS = 2048
 KNOTS_IN_ALL = 1024
@@ -56,15 +57,14 @@ class QNetwork:
             len(encoding.knots) * basis(np.zeros(1), encoding.count).shape[1] for encoding in self._encodings
         ]
         sizes = [sum(self._encoded), *settings.hidden, len(self._outputs)]
-        self._arrays: list[Floats] = []  # as Keras has them, but the last two are in the game's own rewards
-        for inputs, outputs in itertools.pairwise(sizes):
-            self._arrays += [rng.normal(0, inputs**-0.5, (inputs, outputs)).astype(FLOAT32), np.zeros(outputs, FLOAT32)]
+        # As Keras has them, but the last two are in the game's own rewards.
+        self._arrays: list[Floats] = [array.astype(FLOAT32) for array in first_weights(sizes, rng)]
         self._arrays[1] += rng.normal(0, 0.5, sizes[1])
         self._served = [array.copy() for array in self._arrays]
         self._lessons = self._lessons_of_values = 0
         self._moments = np.zeros(2)
         self.forget_values()
-        self._optimizer, self._descend = _build(sizes, self._features, knots, settings.optimizer)
+        self._optimizer, self._take_steps = _build(sizes, self._features, knots, settings.optimizer)
 
     @property
     def size(self) -> int:
@@ -87,7 +87,7 @@ class QNetwork:
         order = np.resize(self._rng.permutation(len(actions)), (-(-len(actions) // settings.batch), settings.batch))
         rate = max(settings.rate / (1 + steps / SETTLING_STEPS), min(settings.last_rate, settings.rate))
 
-        # Values keep their meaning while the scale moves, because the last layer moves the other way.
+        # PopArt: values keep their meaning while the scale moves, because the last layer moves the other way.
         offset = mean * np.eye(1, len(self._outputs), dtype=FLOAT32)[0]
         scaled = [*self._arrays[:-2], self._arrays[-2] / spread, (self._arrays[-1] - offset) / spread]
         batches = (
@@ -96,11 +96,11 @@ class QNetwork:
             (targets[order] - mean) / spread,
             weights[order].astype(FLOAT32),
         )
-        scaled = [array.numpy() for array in self._descend(scaled, *batches, np.array(rate, FLOAT32))]
+        scaled = [array.numpy() for array in self._take_steps(scaled, *batches, np.array(rate, FLOAT32))]
         self._arrays = [*scaled[:-2], scaled[-2] * spread, scaled[-1] * spread + offset]
 
         self._network = self._fold(self._arrays)
-        share = max(1 - settings.average, min(8 / self._lessons_of_values, 1))
+        share = max(1 - settings.average, min(8 / self._lessons_of_values, 1))  # Polyak averaging
         self._served = [old + share * (new - old) for old, new in zip(self._served, self._arrays, strict=True)]
 
     def forget_values(self) -> None:
@@ -126,8 +126,7 @@ class QNetwork:
         self._arrays, self._served, self._moments = state["arrays"], state["served"], np.array(state["moments"])
         self._encodings = [PiecewiseLinearEncoding(knots.astype(float)) for knots in state["knots"]]
         self._lessons, self._lessons_of_values = state["lessons"]
-        for variable, value in zip(self._optimizer.variables, state["optimizer"], strict=True):
-            variable.assign(value)
+        assign(self._optimizer.variables, state["optimizer"])
         self._network = self._fold(self._arrays)
 
     def _seen(self, inputs: Floats) -> list[Floats]:
@@ -177,24 +176,17 @@ def _build(sizes: list[int], features: int, knots: int, optimizer_name: str) -> 
     keras, tf = load_keras()
     layers = [keras.layers.Dense(size, "relu") for size in sizes[1:-1]] + [keras.layers.Dense(sizes[-1])]
     model = keras.Sequential([keras.Input((sizes[0],)), *layers])
-    variables = model.trainable_variables
-    optimizer = keras.optimizers.Adam(beta_2=0.99) if optimizer_name == "adam" else keras.optimizers.SGD()
-    optimizer.build(variables)
+    optimizer = new_optimizer(model, optimizer_name)
 
-    def descend(arrays: Any, places: Any, outputs: Any, targets: Any, weights: Any, rate: Any) -> Any:
-        def step(index: Any) -> Any:
+    def take_steps(arrays: Any, places: Any, outputs: Any, targets: Any, weights: Any, rate: Any) -> Any:
+        def loss(index: Any) -> Any:
             present = tf.reshape(basis(places[index, :, :features], knots, keras.ops), (places.shape[1], -1))
             changes = basis(places[index, :, features:], 2, keras.ops)[:, :, 0]
-            with tf.GradientTape() as tape:
-                values = tf.reduce_sum(model(tf.concat([present, changes], 1)) * outputs[index], 1)
-                loss = tf.reduce_mean(weights[index] * tf.square(values - targets[index])) / 2
-            optimizer.apply(tape.gradient(loss, variables))
-            return (index + 1,)
+            values = tf.reduce_sum(model(tf.concat([present, changes], 1)) * outputs[index], 1)
+            return tf.reduce_mean(weights[index] * tf.square(values - targets[index])) / 2
 
-        for variable, array in zip(variables, arrays, strict=True):
-            variable.assign(array)
-        optimizer.learning_rate.assign(rate)
-        tf.while_loop(lambda index: index < tf.shape(places)[0], step, (0,))
-        return [tf.identity(variable) for variable in variables]
+        assign(model.trainable_variables, arrays)
+        descend(model, optimizer, loss, tf.fill(tf.shape(places)[:1], rate))
+        return [tf.identity(variable) for variable in model.trainable_variables]
 
-    return optimizer, tf.function(descend, autograph=False, reduce_retracing=True)
+    return optimizer, tf.function(take_steps, autograph=False, reduce_retracing=True)

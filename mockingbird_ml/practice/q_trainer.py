@@ -37,16 +37,16 @@ class QTrainer:
         self,
         game: Game,
         settings: Settings,
-        learner: QFunction,
+        q_function: QFunction,
         served: Pilot | None,
         publish: Callable[[Policy, dict[str, Any]], None],
         rng: np.random.Generator,
     ) -> None:
-        self._game, self._settings, self._learner, self._rng = game, settings, learner, rng
+        self._game, self._settings, self._q_function, self._rng = game, settings, q_function, rng
         width = len(game.features) * (1 + settings.past)
         self.replay = Replay(min(settings.memory, MOST_REPLAY_BYTES // (4 * width + 13)), width)
         self._explorer = Explorer(game.action_count, settings.hold, rng)
-        self._gate = PromotionGate(served, self.challenger, publish, max(LEAST_EXAM_STEPS, learner.size // 200), rng)
+        self._gate = PromotionGate(served, self.challenger, publish, max(LEAST_EXAM_STEPS, q_function.size // 200), rng)
         # Steps that are replayed in a row: enough for the trace to fade, within reason.
         self._stretch_length = 8 if settings.trace < 0.3 else 16 if settings.trace < 0.9 else 32
         self.guide: Policy | None = None
@@ -94,10 +94,10 @@ class QTrainer:
     def follow(self, inputs: Floats, actions: Ints) -> None:
         """Let a copy of the player lead at first. Practice that is well under way has no more need of one."""
         if self.useful_steps < self._settings.guided_steps:
-            so_far = copy.deepcopy(self._learner.state()) if self.steps else None
-            self.guide = imitate(self._learner, inputs, actions, self._game.action_count, self._rng)
+            so_far = copy.deepcopy(self._q_function.state()) if self.steps else None
+            self.guide = imitate(self._q_function, inputs, actions, self._game.action_count, self._rng)
             if so_far:
-                self._learner.restore(so_far)
+                self._q_function.restore(so_far)
 
     def finish(self) -> None:
         if self.steps or self.guide:
@@ -105,17 +105,17 @@ class QTrainer:
 
     def state(self) -> dict[str, Any]:
         counts = [self.steps, self.useful_steps, self._lead]
-        return {"counts": counts, "learner": self._learner.state(), "replay": self.replay.state()}
+        return {"counts": counts, "learner": self._q_function.state(), "replay": self.replay.state()}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.steps, self.useful_steps, self._lead = state["counts"]
-        self._learner.restore(state["learner"])
+        self._q_function.restore(state["learner"])
         self.replay.restore(state["replay"])
 
     def challenger(self) -> Policy:
         if self.guide and not self._lead:
             return self.guide
-        return self._learner.policy(TYPICAL_LEAD / self._lead if self._lead > 1e-20 else 1.0)
+        return self._q_function.policy(TYPICAL_LEAD / self._lead if self._lead > 1e-20 else 1.0)
 
     def _choose(self, obs: Floats, inputs: Floats, new_life: Bools) -> Ints:
         settings, steps = self._settings, self.useful_steps
@@ -162,7 +162,7 @@ class QTrainer:
             surprises = np.abs(targets[rows] - values[rows, actions[rows]])
             picked, weights = pick_surprising(surprises, -(-len(targets) // settings.focus), self._rng)
             rows = rows[picked]
-        self._learner.learn(Lesson(inputs[rows], actions[rows], targets[rows], weights), self.useful_steps)
+        self._q_function.learn(Lesson(inputs[rows], actions[rows], targets[rows], weights), self.useful_steps)
         if not (np.abs(self._values(inputs[:16])) < LARGEST_VALUE**2).all():
             raise Problem(
                 "diverged", "The learner's values have grown without bound. Use a lower --rate or --discount."
@@ -178,5 +178,7 @@ class QTrainer:
 
     def _values(self, inputs: Floats) -> Floats:
         if len(inputs) <= BLOCK:
-            return self._learner.values(inputs)
-        return np.concatenate([self._learner.values(inputs[row : row + BLOCK]) for row in range(0, len(inputs), BLOCK)])
+            return self._q_function.values(inputs)
+        return np.concatenate(
+            [self._q_function.values(inputs[row : row + BLOCK]) for row in range(0, len(inputs), BLOCK)]
+        )

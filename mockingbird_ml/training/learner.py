@@ -1,4 +1,4 @@
-"""The one Keras loop: steps of Adam on a student's loss."""
+"""Takes a student through its schedule, a few steps at a time, in a way that can be stopped and resumed."""
 
 import itertools
 from typing import Any
@@ -7,28 +7,19 @@ import numpy as np
 
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.training.backend import load_keras
+from mockingbird_ml.training.descent import assign, descend, new_optimizer
 from mockingbird_ml.training.method import Schedule, Student
 
 
 class Learner:
     def __init__(self, student: Student, schedule: Schedule, seed: int) -> None:
-        keras, tf = load_keras()
+        _, tf = load_keras()
         self.student, self.schedule, self.seed = student, schedule, seed
-        variables = student.model.trainable_variables
-        self._optimizer = keras.optimizers.Adam(beta_2=0.99, global_clipnorm=schedule.clip)
-        self._optimizer.build(variables)
+        self._optimizer = new_optimizer(student.model, clip=schedule.clip)
 
         def take_steps(rows: Any, rates: Any, decay: Any) -> None:
-            def step(index: Any) -> Any:
-                with tf.GradientTape() as tape:
-                    error = student.loss(rows[index])
-                self._optimizer.learning_rate.assign(rates[index])
-                self._optimizer.apply(tape.gradient(error, variables))
-                for kernel in variables[::2] if schedule.decays else ():
-                    kernel.assign(kernel * (1 - decay * rates[index]))
-                return (index + 1,)
-
-            tf.while_loop(lambda index: index < tf.size(rates), step, (0,))
+            decay = decay if schedule.decays else None
+            descend(student.model, self._optimizer, lambda index: student.loss(rows[index]), rates, decay)
 
         shapes = [tf.TensorSpec((None, schedule.batch), tf.int32), tf.TensorSpec((None,)), tf.TensorSpec(())]
         self._take_steps = tf.function(take_steps, input_signature=shapes, autograph=False)
@@ -54,8 +45,7 @@ class Learner:
         return [variable.numpy() for variable in self._variables()]
 
     def restore(self, state: list[Floats]) -> None:
-        for variable, value in zip(self._variables(), state, strict=True):
-            variable.assign(value)
+        assign(self._variables(), state)
 
     def _variables(self) -> list[Any]:
         return [*self.student.model.trainable_variables, *self._optimizer.variables]
