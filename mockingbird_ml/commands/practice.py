@@ -4,19 +4,15 @@ import argparse
 import os
 import signal
 from collections.abc import Callable
-from contextlib import ExitStack, redirect_stderr, suppress
+from contextlib import ExitStack, redirect_stderr
 from dataclasses import Field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mockingbird_ml.commands import options
 from mockingbird_ml.practice import settings
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.protocol.stdio import Pipe, Remarks, complain, error_message, hushed_stderr
-
-if TYPE_CHECKING:
-    from mockingbird_ml.practice.session import Session
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="X",
             help=settings.describe(option),
         )
-    parser.set_defaults(usage_error=parser.error)
+    parser.set_defaults(wrong_usage=parser.error)
 
 
 def _reader(option: Field[Any]) -> Callable[[str], Any]:
@@ -55,10 +51,9 @@ def run(args: argparse.Namespace) -> None:
     try:
         chosen = settings.choose(args.method, vars(args))
     except ValueError as error:
-        args.usage_error(str(error))
+        args.wrong_usage(str(error))
     lower_priority()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: os._exit(0))  # there is nothing to save yet
+    _when_signalled(lambda: os._exit(0))  # there is nothing to save yet
     pipe, status = Pipe(), 0
     try:
         _practise(pipe, args, chosen)
@@ -97,64 +92,14 @@ def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.Settings) -
         except Problem as problem:
             pipe.send(error_message(problem))
             raise
-        _Conversation(session).hold(pipe, ready_message(game, None) | session.status)
+        _when_signalled(pipe.hang_up)  # so that a step is never left half done
+        stack.callback(session.close)
+        pipe.send(ready_message(game, None) | session.status)
+        pipe.answer_each(session.answer, until=lambda: session.over)
+        if session.failure:
+            raise session.failure
 
 
-class _Stop(Exception):
-    """Leaves the loop of requests."""
-
-
-class _Conversation:
-    """Answers until stdin closes, a `stop` or a signal comes, or practice fails. It never stops within a step."""
-
-    def __init__(self, session: "Session") -> None:
-        self._session = session
-        self._waiting, self._signalled = False, False
-        self._last_request: Message | None = None  # whose reply is the last message
-        self._failure: Problem | None = None
-
-    def hold(self, pipe: Pipe, ready: Message) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._on_signal)
-        try:
-            with suppress(_Stop):
-                self._wait()
-                pipe.send(ready)
-                pipe.answer_each(self._answer)
-        finally:
-            self._waiting = False
-            try:
-                if not self._failure:
-                    self._session.close()
-            except Problem as problem:
-                self._failure = problem
-        if self._last_request is not None:
-            last = error_message(self._failure) if self._failure else {"type": "done"} | self._session.status
-            pipe.send(last | {key: value for key, value in self._last_request.items() if key == "id"})
-        if self._failure:
-            raise self._failure
-
-    def _answer(self, request: Message) -> Message:
-        if request.get("type") != "stop":
-            step = self._session.read(request)
-            self._waiting = False
-            try:
-                reply = self._session.step(*step)
-            except Problem as problem:
-                self._failure = problem
-            else:
-                self._wait()
-                return reply
-        self._last_request = request
-        raise _Stop
-
-    def _wait(self) -> None:
-        self._waiting = True
-        if self._signalled:
-            raise _Stop
-
-    def _on_signal(self, *_: object) -> None:
-        self._signalled = True
-        if self._waiting:
-            self._waiting = False
-            raise _Stop
+def _when_signalled(act: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: act())

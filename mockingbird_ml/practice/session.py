@@ -3,7 +3,6 @@
 import hashlib
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,6 @@ from mockingbird_ml.recordings.recording import Recording, some
 from mockingbird_ml.runtime.obedience import BEST_ACTION
 from mockingbird_ml.runtime.pilot import Pilot, Policy
 from mockingbird_ml.runtime.record import PracticeFigures, TrainingRecord
-from mockingbird_ml.store.archive import read_archive, write_archive
 from mockingbird_ml.store.model_folder import ModelFolder
 
 RESUME_FORMAT = "mockingbird-practice"
@@ -46,6 +44,8 @@ def refuse_analogue(game: Game) -> None:
 
 
 class Session:
+    """It is `over` once it has been closed, or has met a `failure` that practice cannot go on from."""
+
     def __init__(
         self,
         game: Game,
@@ -57,23 +57,25 @@ class Session:
     ) -> None:
         self._game, self._method, self._model_folder = game, method, model_folder
         served = model_folder.published.pilot if model_folder.published else None
-        self._past = settings.past
+        self._past, self.over = settings.past, False
+        self.failure: Problem | None = None
         self._scale: Scale | None = served.scale if served else None  # the first one known; others are converted
 
         def new_trainer() -> QTrainer:
             rng = np.random.default_rng(seed)
-            learner: QFunction = QTable(game, settings) if method == "table" else QNetwork(game, settings, rng)
-            return QTrainer(game, settings, learner, served, self._publish, rng)
+            q_function: QFunction = QTable(game, settings) if method == "table" else QNetwork(game, settings, rng)
+            return QTrainer(game, settings, q_function, served, self._publish, rng)
 
         self._trainer = new_trainer()
         # A file for each shape of learner, so that trying another loses nothing.
         shape = (settings.widths, settings.grids) if method == "table" else (settings.hidden, settings.knots)
         job = repr((game.features if method == "table" else game.feature_names, game.controls, shape))
         job += repr((settings.past, settings.optimizer))
-        self._resume_file = model_folder.folder / f"{method}-{hashlib.sha256(job.encode()).hexdigest()[:8]}.resume"
+        digest = hashlib.sha256(job.encode()).hexdigest()[:8]
+        self._resume_file = model_folder.resume_file(f"{method}-{digest}", RESUME_FORMAT)
         try:
-            with suppress(Problem):  # starting over loses nothing but time
-                self._trainer.restore(read_archive(self._resume_file, RESUME_FORMAT))
+            if saved := self._resume_file.read():
+                self._trainer.restore(saved)
         except (ValueError, TypeError, LookupError, AttributeError):  # saved by a build with another layout
             self._trainer = new_trainer()
         self._without_glitches = GlitchFilter(self._trainer.replay.largest_reward, warn)
@@ -88,6 +90,18 @@ class Session:
         """Start from what a player did."""
         self._scale = self._scale or next((recording.scale for recording in recordings if recording.scale), None)
         self._trainer.follow(*examples([recording.rescaled(self._scale) for recording in recordings], self._past))
+
+    def answer(self, request: Message) -> Message:
+        """Raises Problem."""
+        step = None if request.get("type") == "stop" else self.read(request)
+        try:
+            if step:
+                return self.step(*step)
+            self.close()
+        except Problem as problem:
+            self.over, self.failure = True, problem
+            raise
+        return {"type": "done"} | self.status
 
     def read(self, request: Message) -> tuple[Floats, Floats, Ints]:
         """A `step`'s observations, rewards and endings. Raises Problem."""
@@ -124,19 +138,22 @@ class Session:
             obs, rewards = np.where(sound[:, None], obs, 0), np.where(np.abs(rewards) <= LARGEST_VALUE, rewards, 0)
         reply["actions"] = self._trainer.step(obs, self._without_glitches(rewards), ended, sound).tolist()
         if time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
-            with self._model_folder.sparing_the_run():
-                self.save()
+            if self._unsaved and self._resume_file.try_to_write(self._trainer.state()):
+                self._saved_steps = self._trainer.steps
             self._saved_at = time.monotonic()
         return reply | self.status
 
-    def save(self) -> None:
-        if self._trainer.steps != self._saved_steps:
-            write_archive(self._resume_file, RESUME_FORMAT, self._trainer.state())
-        self._saved_steps = self._trainer.steps
-
     def close(self) -> None:
-        self._trainer.finish()
-        self.save()
+        """Leave an agent to serve, and save the progress. Raises Problem."""
+        if not self.over:
+            self.over = True
+            self._trainer.finish()
+            if self._unsaved:
+                self._resume_file.write(self._trainer.state())
+
+    @property
+    def _unsaved(self) -> bool:
+        return self._trainer.steps != self._saved_steps
 
     def _publish(self, policy: Policy, notes: dict[str, Any]) -> None:
         record = TrainingRecord(self._method, practice=PracticeFigures(self._trainer.steps, **notes))

@@ -65,6 +65,12 @@ class Pipe:
         except OSError:
             pass
 
+    def hang_up(self) -> None:
+        """From now on stdin seems closed, and replies go nowhere. A read or write that a signal broke into ends too."""
+        for descriptor in (self._in, self._out):
+            os.dup(descriptor)  # kept open, so that the parent sees the pipes close only when the process has ended
+            _point_at_nothing(descriptor)
+
     def _wait_for_room(self) -> None:
         """For as long as stdin is open. After that, replies that nobody takes are dropped, so that we can end."""
         if sys.platform != "win32":
@@ -75,8 +81,8 @@ class Pipe:
             if not select.select([], [self._out], [], SECONDS_UNREAD)[1]:
                 _point_at_nothing(self._out)
 
-    def answer_each(self, answer: Callable[[Message], Message]) -> None:
-        """Give each request one reply until stdin closes. A Problem in `answer` becomes an `error` reply."""
+    def answer_each(self, answer: Callable[[Message], Message], until: Callable[[], bool] | None = None) -> None:
+        """Give each request one reply, until stdin closes or `until` holds. A Problem becomes an `error` reply."""
         try:
             for body in self.bodies():
                 request: Message = {}
@@ -88,6 +94,8 @@ class Pipe:
                 if "id" in request:
                     reply["id"] = request["id"]
                 self.send(reply)
+                if until and until():
+                    return
         except Problem as problem:
             self.send(error_message(problem))
             raise

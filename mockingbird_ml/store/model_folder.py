@@ -1,7 +1,7 @@
 """A model folder in the hands of one trainer."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem, writing_to
 from mockingbird_ml.recordings.table import UNNAMED_GAME
 from mockingbird_ml.runtime.pilot import Pilot
-from mockingbird_ml.store.archive import read_archive, write_archive
 from mockingbird_ml.store.checkpoints import Checkpoint, numbered_files, publish
 from mockingbird_ml.store.pilot_file import read_pilot
+from mockingbird_ml.store.resume import ResumeFile
 
 RESUME_FORMAT = "mockingbird-resume"
 
@@ -24,37 +24,24 @@ class ModelFolder:
 
     def __init__(self, folder: Path, published: Checkpoint | None, warn: Callable[[str], object]) -> None:
         self.folder, self.published, self._warn = folder, published, warn
-        self._resume_file = folder / "training.resume"
-        self._warned = False
+        self._training = self.resume_file("training", RESUME_FORMAT)
 
     def publish(self, pilot: Pilot) -> int:
         self.published = Checkpoint(publish(self.folder, pilot), pilot)
         return self.published.number
 
-    def save_progress(self, job: str, progress: dict[str, Any]) -> None:
-        with self.sparing_the_run():
-            write_archive(self._resume_file, RESUME_FORMAT, {"job": job, "progress": progress})
+    def resume_file(self, name: str, kind: str) -> ResumeFile:
+        return ResumeFile(self.folder / f"{name}.resume", kind, self._warn)
 
-    @contextmanager
-    def sparing_the_run(self) -> Iterator[None]:
-        """A resume file that cannot be saved costs only time, so it gets one warning, and the work goes on."""
-        try:
-            yield
-        except Problem as problem:
-            if not self._warned:
-                self._warn(f"Progress could not be saved, so a stop now would lose it. {problem}")
-            self._warned = True
+    def save_progress(self, job: str, progress: dict[str, Any]) -> None:
+        self._training.try_to_write({"job": job, "progress": progress})
 
     def saved_progress(self, job: str) -> dict[str, Any] | None:
-        with suppress(Problem):  # starting over loses nothing but time
-            saved = read_archive(self._resume_file, RESUME_FORMAT)
-            if saved.get("job") == job:
-                return saved.get("progress")
-        return None
+        saved = self._training.read()
+        return saved.get("progress") if saved and saved.get("job") == job else None
 
     def discard_progress(self) -> None:
-        with suppress(OSError):
-            self._resume_file.unlink()
+        self._training.discard()
 
 
 @contextmanager
