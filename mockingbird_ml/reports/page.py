@@ -13,7 +13,7 @@ import numpy as np
 from mockingbird_ml import __version__
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.game import Control
-from mockingbird_ml.problems import Problem, writing_to
+from mockingbird_ml.problems import Problem
 from mockingbird_ml.reports import charts, physics
 from mockingbird_ml.reports.offline_eval import OfflineEval, offline_eval
 from mockingbird_ml.reports.pace import pace_along_the_lap
@@ -24,6 +24,7 @@ from mockingbird_ml.reports.trials import SECONDS, Trial, run_trials
 from mockingbird_ml.reports.verdict import Verdict, reach_verdict
 from mockingbird_ml.runtime.follower import Follower
 from mockingbird_ml.runtime.obedience import AS_LEARNED, BEST_ACTION
+from mockingbird_ml.store.atomic import write_whole
 
 OBEDIENCES = [1.0, 1.1, 1.5, AS_LEARNED, 10.0, BEST_ACTION]
 MOST_BARS = 7
@@ -65,14 +66,7 @@ def write_report(data: Path | None, model: Path, out: Path, game_file: str | Non
         raise Problem("bad_report", f"The report is a web page, and {out} is no name for one. End it in .html.")
     contents = _contents(study(data, model, game_file))
     page = _templates().get_template("report.html").render(contents)
-    partial = out.with_name(f"{out.name}.partial")
-    with writing_to(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_text(page, encoding="utf-8", errors="replace")
-            partial.replace(out)  # whole or not at all, and never through a link
-        finally:
-            partial.unlink(missing_ok=True)
+    write_whole(out, page.encode(errors="replace"))
     return contents["verdict"]
 
 

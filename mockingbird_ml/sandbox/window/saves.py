@@ -12,6 +12,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import Floats
 from mockingbird_ml.games.flight import FLIGHT, POSITION
+from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.problems import Problem, writing_to
 from mockingbird_ml.recordings import read_flight
 from mockingbird_ml.store.atomic import write_whole
@@ -151,7 +152,7 @@ def _trail(path: Path, size: int) -> Trail | None:
         flight = read_flight(path)
     except (Problem, OSError):
         return None  # the trainer names a bad file, and what is wrong with it
-    if flight.game != FLIGHT or not flight.scale:
+    if difference(flight.game, FLIGHT) or not flight.scale:
         return None
     points = flight.obs[flight.finite][:: max(round(_TRAIL_SECONDS / flight.tick), 1), POSITION].astype(np.float64)
     if len(points) < 2:
