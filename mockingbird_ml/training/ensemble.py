@@ -1,147 +1,47 @@
-"""Several small networks that learn as one Keras model and are served as one Network.
+"""Several small networks that are examined one by one, and served as one Network that gives their mean.
 
 Each member has a ReLU layer, then a layer clipped to -1..1, then its opinion of each output. The clipping bounds the
 opinions, so that a situation far from any recorded one cannot make a pilot absurdly sure of itself.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from mockingbird_ml.arrays import FLOAT32, LARGEST_VALUE, Floats, Ints
-from mockingbird_ml.games.game import Game
+from mockingbird_ml.arrays import FLOAT32, Floats, Ints
 from mockingbird_ml.runtime.network import Network
-from mockingbird_ml.training.backend import load_keras
-from mockingbird_ml.training.weights import first_weights
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Several networks that learn side by side, and are then joined into one that gives their mean score.
+    """It takes unscaled features, and scores whole actions."""
 
-    Each lesson is kept from one member, who can be examined on it. So every lesson is both taught and held out.
-    """
+    weights: list[Floats]  # three of (members, inputs, units)
+    biases: list[Floats]  # two of (members, units), and then the `usual` outputs
 
-    members: int
-    kept_from: Ints  # (n,): a member for each lesson
-    weights: Floats  # (n,): of each lesson
-    usual: Floats  # (labels' width,): fixed scores and then analogue values, to which the members add their opinions
-    spreads: Floats  # (analogue controls,): the unit of each one's opinions and errors; 0 if it never moved
-    whole_actions: bool  # the labels score whole actions, so that controls that go together are learned as such
-    hidden: tuple[int, ...]
-    noise: float  # added to the inputs, in units of their spread
-    least_spread: float  # as a share of an input's range, so that one that is rarely on is not blown up
+    @property
+    def usual(self) -> Floats:
+        """(outputs,): the player's habits, whatever the frame. The members add their opinions to these."""
+        return self.biases[-1]
 
+    def opinions(self, obs: Floats, asked: Ints) -> Floats:
+        """(n, features), (n,) -> (n, outputs): that of one member on each row."""
+        (first, second, last), (first_bias, second_bias, _) = self.weights, self.biases
+        opinions = np.empty((len(obs), len(self.usual)), FLOAT32)
+        for member in range(len(first)):
+            units = np.maximum(obs[asked == member] @ first[member] + first_bias[member], 0)
+            opinions[asked == member] = (units @ second[member] + second_bias[member]).clip(-1, 1) @ last[member]
+        return opinions
 
-class Members:
-    """An ensemble as a Student."""
-
-    def __init__(self, game: Game, ensemble: Ensemble, inputs: Floats, labels: Floats, seed: int) -> None:
-        """`labels` are each lesson's soft labels, and then its analogue controls' values."""
-        _, tf = load_keras()
-        self._mean, self._gain = _scaling(inputs, ensemble.least_spread)
-        self._inputs = tf.constant((inputs - self._mean.astype(FLOAT32)) * self._gain.astype(FLOAT32), tf.float32)
-        self._labels, self.lesson_count = tf.constant(labels, tf.float32), len(inputs)
-        sizes, rng = [inputs.shape[1], *ensemble.hidden], np.random.default_rng(seed)
-        self._game, self._ensemble, self._parts = game, ensemble, game.action_parts
-        if ensemble.whole_actions:  # each gets a score of its own, beside those of its parts
-            self._parts = np.vstack([game.action_parts, np.eye(game.action_count)])
-        self._usual_scores, self._usual_values = np.split(ensemble.usual, [len(ensemble.usual) - len(game.analogue)])
-        taught = np.arange(ensemble.members)[:, None] != ensemble.kept_from
-        self._weights = tf.constant(taught * ensemble.weights, tf.float32)
-        outputs = len(self._parts) + len(game.analogue)
-        self.model = _keras_model([first_weights([*sizes, outputs], rng) for _ in range(ensemble.members)])
-
-    def loss(self, rows: Any) -> Any:
-        _, tf = load_keras()
-        inputs, labels = tf.gather(self._inputs, rows), tf.gather(self._labels, rows)
-        if self._ensemble.noise:
-            inputs += tf.random.stateless_normal(inputs.shape, rows[:2], stddev=self._ensemble.noise)
-        game, weights = self._game, tf.gather(self._weights, rows, axis=1)[:, :, None]
-        scores, values = tf.split(self.model(inputs), [len(self._parts), len(game.analogue)], axis=2)
-        shares, held = tf.split(labels, [len(self._usual_scores), len(game.analogue)], axis=1)
-        losses = []
-        if branches := game.branches:
-            if self._ensemble.whole_actions:
-                scores, branches = scores @ self._parts.astype(FLOAT32), (game.action_count,)
-            losses.append(_cross_entropy(scores + self._usual_scores, shares * weights, branches))
-        if len(game.analogue):
-            losses.append(tf.reduce_sum(weights * tf.square(self._misses(values, held))) / 2)
-        return tf.add_n(losses) / rows.shape[0]
-
-    def network(self) -> Network:
-        """It takes unscaled inputs, and scores whole actions."""
-        (*hidden, last), biases = _joined(self.model.get_weights())
-        scoring, setting = np.split(last, [len(self._parts)], axis=1)
-        usual = self._usual_scores if self._ensemble.whole_actions else self._usual_scores @ self._parts
-        last = np.hstack([scoring @ self._parts, setting * self._ensemble.spreads])
-        weights, biases = [*hidden, last], [*biases, np.r_[usual, self._usual_values]]
-        weights[0] = weights[0] * self._gain[:, None]
-        biases[0] = biases[0] - self._mean @ weights[0]
-        return Network([array.astype(FLOAT32) for array in weights], [array.astype(FLOAT32) for array in biases])
-
-    def _misses(self, values: Any, held: Any) -> Any:
-        """In spreads. Going past a stop that the player was against is no miss, since the value is clipped to it."""
-        _, tf = load_keras()
-        (low, high), spreads = self._game.limits[:, self._game.analogue], self._ensemble.spreads
-        misses = values - tf.math.divide_no_nan(held - self._usual_values, spreads)
-        return tf.where(((held >= high) & (misses > 0)) | ((held <= low) & (misses < 0)), 0.0, misses)
-
-
-def _cross_entropy(scores: Any, labels: Any, branches: tuple[int, ...]) -> Any:
-    """Summed over everything, with a softmax for each branch of the last axis."""
-    _, tf = load_keras()
-    log_chances = [tf.nn.log_softmax(branch) for branch in tf.split(scores, branches, axis=-1)]
-    return -tf.reduce_sum(labels * tf.concat(log_chances, axis=-1))
-
-
-def _scaling(inputs: Floats, least_spread: float) -> tuple[Floats, Floats]:
-    """What to take from each input, and what to multiply it by then."""
-    mean = inputs.mean(0, dtype=float)
-    spread = np.maximum(inputs.std(0, dtype=float), least_spread * np.ptp(inputs, axis=0))
-    # An input that never changed teaches nothing, so whatever it does later must change nothing.
-    return mean, 1 / np.where(spread > 1e-6 * np.abs(mean) + 1 / LARGEST_VALUE, spread, np.inf)
-
-
-def _keras_model(members: list[list[Floats]]) -> Any:
-    """(n, inputs) -> (members, n, outputs), from each member's first kernels and biases."""
-    keras, tf = load_keras()
-    *hidden, last, _ = (np.stack(layer) for layer in zip(*members, strict=True))
-    arrays = [*hidden, 0 * last]  # members start with no opinion
-
-    class SideBySide(keras.layers.Layer):  # type: ignore[name-defined, misc]
-        def __init__(self) -> None:
-            super().__init__()
-            self.arrays = [self.add_weight(array.shape, "zeros") for array in arrays]
-            self.set_weights(arrays)
-
-        def call(self, inputs: Any) -> Any:
-            first, first_bias, second, second_bias, last = self.arrays
-            units = tf.nn.relu(tf.matmul(inputs, first) + tf.expand_dims(first_bias, 1))
-            units = tf.clip_by_value(tf.matmul(units, second) + tf.expand_dims(second_bias, 1), -1, 1)
-            return tf.matmul(units, last)
-
-    return SideBySide()
-
-
-def _joined(arrays: list[Floats]) -> tuple[list[Floats], list[Floats]]:
-    """The kernels and hidden biases of one ReLU network that gives the members' mean opinion."""
-    first, first_bias, second, second_bias, last = arrays
-    members = len(first)
-    # clip(x, -1, 1) = relu(x + 1) - relu(x - 1) - 1, where the last term is a unit that is always on.
-    second = np.concatenate([second, second, 0 * second[:, :, :1]], axis=2)
-    second_bias = np.hstack([second_bias + 1, second_bias - 1, np.ones((members, 1))])
-    last = np.concatenate([last, -last, -last.sum(1, keepdims=True)], axis=1)
-    # Each member's units feed only its own.
-    apart = np.eye(members)[:, None, :, None] * second[:, :, None]
-    kernels = [np.hstack(list(first)), apart.reshape(first_bias.size, -1), np.vstack(list(last)) / members]
-    return kernels, [first_bias.ravel(), second_bias.ravel()]
-
-
-def opinions(network: Network, members: int, obs: Floats, asked: Ints) -> Floats:
-    """(n, outputs): what one member of a joined network, `asked[row]`, adds to the usual outputs."""
-    *hidden, last = network.weights
-    units = np.maximum(Network(hidden, network.biases[:-1])(obs), 0)
-    units *= np.repeat(np.arange(members), len(last) // members) == asked[:, None]
-    return units @ last * members
+    def joined(self, confidences: Floats) -> Network:
+        """One ReLU network that gives the usual outputs, plus the members' mean opinion times each one's confidence."""
+        (first, second, last), (first_bias, second_bias, usual) = self.weights, self.biases
+        members = len(first)
+        # clip(x, -1, 1) = relu(x + 1) - relu(x - 1) - 1, where the last term is a unit that is always on.
+        second = np.concatenate([second, second, 0 * second[:, :, :1]], axis=2)
+        second_bias = np.hstack([second_bias + 1, second_bias - 1, np.ones((members, 1), FLOAT32)])
+        last = np.concatenate([last, -last, -last.sum(1, keepdims=True)], axis=1) / members * confidences
+        # Each member's units feed only its own.
+        apart = np.eye(members, dtype=FLOAT32)[:, None, :, None] * second[:, :, None]
+        weights = [np.hstack(list(first)), apart.reshape(first_bias.size, -1), np.vstack(list(last))]
+        return Network(weights, [first_bias.ravel(), second_bias.ravel(), usual])

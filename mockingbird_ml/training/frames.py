@@ -12,7 +12,6 @@ COMMON, HOARDED = 0.05, 0.9
 """Stretches are cut shorter while one fold has this much of a value that fills this share of the frames."""
 TOGETHER = 0.2
 """Two controls go together if one tells this share of all there is to know about the other."""
-MOST_COPIES = 8
 DOUBTED_FRAMES = 3
 """For a control with three values, that is Laplace's one frame for each."""
 
@@ -78,7 +77,7 @@ def with_doubt(shares: Floats, branches: tuple[int, ...]) -> Floats:
     return np.hstack(doubted) if doubted else shares
 
 
-def copies_for_rarity(shares: Floats, branches: tuple[int, ...]) -> Ints:
+def copies_for_rarity(shares: Floats, branches: tuple[int, ...], most: int) -> Ints:
     """(n, sum of branches) -> (n,): how often to teach each frame, so that every batch meets the rare actions.
 
     Each copy weighs that much less, which leaves the learned probabilities true.
@@ -87,7 +86,7 @@ def copies_for_rarity(shares: Floats, branches: tuple[int, ...]) -> Ints:
         return np.ones(len(shares), int)
     totals = by_control(shares.sum(0), branches)
     rarity = np.concatenate([np.sqrt(total.max() / np.maximum(total, 1)) for total in totals])
-    return (shares * rarity).max(1).clip(1, MOST_COPIES).astype(int)
+    return (shares * rarity).max(1).clip(1, most).astype(int)
 
 
 def _moved(shares: Floats) -> bool:

@@ -1,11 +1,15 @@
 """What the training loop needs of a way to learn."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.pilot import Pilot, Policy
 from mockingbird_ml.runtime.record import Forecast
+from mockingbird_ml.training.ensemble import Ensemble
+
+Learned = TypeVar("Learned", Network, Ensemble, contravariant=True)
+"""What a student has learned, as `weights` and `biases`."""
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,11 @@ class Student(Protocol):
     def loss(self, rows: Any) -> Any:
         """The mean over these lessons."""
 
-    def network(self) -> Network:
-        """The model as it stands, in plain arrays."""
+    def network(self) -> Any:
+        """The model as it stands, in plain arrays: its method's `Learned`."""
 
 
-class Method(Protocol):
+class Method(Protocol[Learned]):
     name: str
     dithered: bool  # whether its pilots' draws are spread evenly over time; see `Pilot`
     schedule: Schedule
@@ -42,12 +46,12 @@ class Method(Protocol):
 
     def student(self) -> Student: ...
 
-    def policy(self, network: Network) -> Policy: ...
+    def policy(self, network: Learned, /) -> Policy: ...
 
-    def examine(self, network: Network) -> float:
+    def examine(self, network: Learned, /) -> float:
         """The error, of which less is better."""
 
-    def forecast(self, network: Network) -> Forecast: ...
+    def forecast(self, network: Learned, /) -> Forecast: ...
 
-    def loses_to(self, network: Network, served: Pilot) -> bool:
+    def loses_to(self, network: Learned, served: Pilot, /) -> bool:
         """Whether pilots that were finished earlier do clearly better."""

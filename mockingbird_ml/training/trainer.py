@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.protocol.stdio import hushed_stderr
 from mockingbird_ml.recordings import Recording, fingerprint, read_recordings, too_little, unknown_times
-from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.runtime.record import Forecast, TrainingRecord
 from mockingbird_ml.store.checkpoints import newest_checkpoint
@@ -79,7 +79,7 @@ class Training:
         """The last event of a run that was asked to stop. Any thread may call it."""
         return self._done("Training stopped. It will carry on from here next time.", stopped=True)
 
-    def _prepare(self, method: str, recordings: list[Recording]) -> tuple[Method, str | None]:
+    def _prepare(self, method: str, recordings: list[Recording]) -> tuple[Method[Any], str | None]:
         """The method, and why the physics could not be fitted if that is why it is plain cloning."""
         if method == "plain":
             return Plain(recordings, self.seed), None
@@ -95,13 +95,18 @@ class Training:
             return Plain(recordings, self.seed), str(reason)
 
     def _learn(
-        self, method: Method, game: Game, recordings: list[Recording], model_folder: ModelFolder, record: TrainingRecord
+        self,
+        method: Method[Any],
+        game: Game,
+        recordings: list[Recording],
+        model_folder: ModelFolder,
+        record: TrainingRecord,
     ) -> bool:
         """Whether it got to the end."""
         job = f"{record.job} {method.schedule}"  # saved progress must fit this learner
         served = model_folder.published and model_folder.published.pilot
 
-        def publish(network: Network, forecast: Forecast | None = None) -> None:
+        def publish(network: Any, forecast: Forecast | None = None) -> None:
             pilot = Pilot(
                 game,
                 method.policy(network),
@@ -125,7 +130,7 @@ class Training:
         exams: list[list[float]] = []  # step and error
         if saved := model_folder.saved_progress(job):
             learner.restore(saved["state"])
-            step, exams, best = saved["step"], saved["exams"], Network(*saved["best"])
+            step, exams, best = saved["step"], saved["exams"], type(best)(*saved["best"])
             self._progress(_share_done(step, ends), f"Resuming from step {step:,}")
         # Players may watch the first pilots learn, but pilots from earlier work stay until the new ones are ready.
         on_show = not served or served.record.job == record.job
