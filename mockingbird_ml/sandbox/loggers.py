@@ -68,10 +68,10 @@ def _write_table(path: Path, flight: Recording, time: Floats) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     cells = np.column_stack([time, flight.obs, flight.controls, crashed])
     np.savetxt(path, cells, fmt="%.7g", delimiter=",", header=header, comments="")
-    path.with_name("game.toml").write_text(_game_file(flight.game), "utf-8")
+    path.with_name("game.toml").write_text(game_file(flight.game), "utf-8")
 
 
-def _game_file(game: Game) -> str:
+def game_file(game: Game) -> str:
     fields, lines = game.to_fields(), [f"name = {json.dumps(game.name)}"]
     for kind in ("features", "controls"):
         for entry in fields[kind]:

@@ -10,9 +10,11 @@ import numpy as np
 import psutil
 import pytest
 
+from mockingbird_ml.games import Control, Feature, Game
 from mockingbird_ml.games.files import load_game
-from mockingbird_ml.games.flight import is_vehicle
+from mockingbird_ml.games.flight import FLIGHT, is_vehicle
 from mockingbird_ml.recordings.flight_log import read_flight
+from mockingbird_ml.sandbox.loggers import game_file
 from tests.unity import toolchain
 
 pytestmark = pytest.mark.unity
@@ -103,6 +105,28 @@ def test_a_karts_log_and_game_file_are_read_as_one_vehicle_game(csharp, tmp_path
     assert flight.game == load_game(tmp_path / "saves/Oval/game.toml") and is_vehicle(flight.game)
     assert (list(flight.game.analogue), flight.controls[0].tolist()) == ([0], pytest.approx([-0.3, 1]))
     assert flight.revision == "wider" and flight.recorded == pytest.approx(time.time(), abs=600)
+
+
+def test_csharp_and_python_agree_on_what_is_a_vehicle_and_what_is_the_flight_game(csharp, tmp_path):
+    features, (thrust, *sticks) = FLIGHT.features, FLIGHT.controls
+    games = [
+        Game("renamed", features, FLIGHT.controls),
+        Game("longer", (*features, Feature("fuel")), FLIGHT.controls),
+        Game("armed", features, (*FLIGHT.controls, Control("fire", (0, 1)))),
+        Game("throttled", features, (Control("thrust", low=0, high=1), *sticks)),
+        Game("reversed", features, (Control("thrust", (1, 0)), *sticks)),
+        Game("reordered", features, (*sticks, thrust)),
+        Game("flight", features[:-1], FLIGHT.controls),
+        Game("shuffled", features[::-1], FLIGHT.controls),
+        Game("capital", (Feature("Position_x"), *features[1:]), FLIGHT.controls),
+    ]
+    for game in games:
+        (tmp_path / f"{game.name}.toml").write_text(game_file(game))
+    assert set(csharp("RecordingTests.RecordEachGame").splitlines()) == {
+        f"{game.name} {is_vehicle(game)} {is_vehicle(game) and game.controls == FLIGHT.controls}" for game in games
+    }
+    recorded = {game.name: flight.game for game in games for flight in flights(tmp_path / "saves" / game.name)}
+    assert recorded == {game.name: game for game in games if is_vehicle(game)} | {"renamed": FLIGHT}
 
 
 def test_four_pilots_are_recorded_apart_with_their_endings_and_the_controls_that_applied(csharp, tmp_path):

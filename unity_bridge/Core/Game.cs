@@ -41,8 +41,9 @@ namespace Mockingbird.Core
 
         internal Control Copy() => IsAnalogue ? Analogue(name, low, high) : new Control(name, values.ToArray());
 
-        internal bool SameAs(Control other) =>
-            (name, low, high) == (other.name, other.low, other.high) && values.SequenceEqual(other.values);
+        /// <summary>A stepped control's low and high, which the Inspector shows too, mean nothing.</summary>
+        internal bool SameAs(Control other) => name == other.name && values.SequenceEqual(other.values) &&
+            (!IsAnalogue || (low, high) == (other.low, other.high));
     }
 
     /// <summary>What a game file says: the features, the controls, and so the numbering of the actions.</summary>

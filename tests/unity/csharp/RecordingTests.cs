@@ -25,6 +25,23 @@ namespace Mockingbird.Tests
             course.GameArgument();
         }
 
+        /// <summary>For pytest: what each game file here is taken for, and a log of each vehicle as a Course makes it.</summary>
+        public static void RecordEachGame()
+        {
+            foreach (string path in Directory.GetFiles(".", "*.toml"))
+            {
+                Game game = GameFile.Read(File.ReadAllText(path));
+                Console.WriteLine($"{game.Name} {game.IsVehicle} {game.IsFlight}");
+                if (!game.IsVehicle) continue;
+                // In the Inspector, a control that has values may still show a range.
+                Control[] controls = game.Controls
+                    .Select(c => c.IsAnalogue ? c : new Control(c.name, c.values) { low = -1, high = 1 }).ToArray();
+                game = Game.Vehicle(GoldenScale, game.Name, controls, game.Features.Skip(FlightFeatures.Count).ToArray());
+                new FlightLog(new CourseFolder("saves", Path.GetFileNameWithoutExtension(path), game), 0.02f)
+                    .Add(Quarters(game.Features.Count), new float[controls.Length]);
+            }
+        }
+
         [Test] public static void OnlyThePilotsNewestFlightsAreKeptAndThePlayersAreNeverDeleted()
         {
             CourseFolder course = NewCourse(Flight);
