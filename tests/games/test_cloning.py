@@ -8,12 +8,13 @@ import pytest
 import mockingbird_ml
 from mockingbird_ml.games import Control, Feature, Game
 from mockingbird_ml.games.flight import FLIGHT, SPIN
-from mockingbird_ml.recordings import write_flight
-from mockingbird_ml.sandbox.judge import judge
+from mockingbird_ml.recordings import read_recordings, write_flight
 from mockingbird_ml.sandbox.world import WORLDS
 from mockingbird_ml.training.frames import deal
+from mockingbird_ml.training.recovery.reflexes import learn_reflex
 from tests.processes import run
 from tests.recordings.samples import csv_text, demo, lap, played, recording, rows_of
+from tests.vehicles.logs import flights, problem
 
 pytestmark = pytest.mark.filterwarnings("ignore:The pilots do little better")
 
@@ -97,17 +98,22 @@ def test_plain_cloning_of_a_flight_ignores_what_gives_away_the_last_control(tmp_
     assert forecast["log_loss"] < forecast["baseline_log_loss"]
 
 
-def test_a_lap_as_a_table_with_range_finders_teaches_pilots_to_fly(tmp_path):
-    def with_rangers(obs):
-        return np.hstack([obs, 100 * uniform(len(obs), 2)])
+def test_a_trigger_in_a_table_follows_the_range_finders_that_the_player_used_and_the_other_is_named(tmp_path):
+    world, first = WORLDS["gunship"], len(FLIGHT.features)
+    game = replace(world.game, features=(*world.game.features, Feature("noise")))
+    [flight] = flights(world)
+    in_metres = np.c_[flight.obs[:, first:], uniform(len(flight.obs))] * [800, 1, 100]
+    table = replace(flight, game=game, obs=np.c_[flight.obs[:, :first], in_metres])
+    (tmp_path / "lap.csv").write_text(csv_text(rows_of(table)))
+    recordings = read_recordings(tmp_path, print, game)
+    found = problem(*recordings)
+    reflex, fire = learn_reflex(found, recordings, seed=0), game.control_names.index("fire")
+    assert reflex.unused == ["noise"]
 
-    game = Game("rangers", (*FLIGHT.features, Feature("left"), Feature("right")), FLIGHT.controls)
-    (tmp_path / "lap.csv").write_text(csv_text(rows_of(replace(lap(), game=game, obs=with_rangers(lap().obs)))))
-    features = "".join(f'[[features]]\nname = "{name}"\n' for name in game.feature_names)
-    controls = "".join(f'[[controls]]\nname = "{c.name}"\nvalues = {list(c.values)}\n' for c in game.controls)
-    (tmp_path / "game.toml").write_text(f'name = "rangers"\n{features}{controls}')
-    _, pilot = learn(tmp_path, game=tmp_path / "game.toml")
-    assert judge(WORLDS["lap"], lambda obs: pilot.act(with_rangers(obs)).controls).faults == []
+    tested = np.random.default_rng(1).permuted(in_metres, axis=0)
+    wanted = world.vehicle.buttons(tested / [800, 1, 100], np.zeros(len(tested)))[:, 0] > 0
+    fired = reflex.network(tested)[:, fire] + found.usual_controls[fire] > 0.5
+    assert (fired[wanted].mean() > 0.85, fired[~wanted].mean() < 0.1) == (True, True)
 
 
 def test_pilots_are_no_surer_than_the_frames_allow_but_leave_an_unused_control_alone(tmp_path):
