@@ -17,7 +17,7 @@ import psutil
 from mockingbird_ml.sandbox.clients import Child
 from mockingbird_ml.sandbox.flappy import player
 from mockingbird_ml.sandbox.flappy.birds import BIRD_HEIGHT, GAP, GROUND, PIPES_BEHIND, Birds, Rewards
-from mockingbird_ml.sandbox.flappy.school import pipes_and_crashes, play_games, practise
+from mockingbird_ml.sandbox.flappy.practising import pipes_and_crashes, play_games, practise
 from mockingbird_ml.store.checkpoints import require_checkpoint
 
 GAMES, CAP = 100, 10_000
@@ -97,9 +97,9 @@ def cpu_seconds():
 
 def score(name, recipe, folder, seed):
     began, cpu = time.perf_counter(), cpu_seconds()
-    with start(recipe, folder, seed) as coach:
-        coach.receive()
-        for reply in practise(coach, recipe.kind(recipe.birds, seed, recipe.rewards)):
+    with start(recipe, folder, seed) as practice:
+        practice.receive()
+        for reply in practise(practice, recipe.kind(recipe.birds, seed, recipe.rewards)):
             if reply["steps"] + 2 * recipe.birds > recipe.steps:
                 break
     cost = f"{time.perf_counter() - began:.0f} s by the clock, {cpu_seconds() - cpu:.0f} s of CPU"
@@ -113,9 +113,9 @@ def head_start(name, recipe, folder, seed):
     print(f"{name}, seed {seed}: in 2 minutes the scripted player averaged {np.mean(lives):.1f} pipes")
     for label, options in (("alone", []), ("--data", ["--data", folder / "flights"])):
         goals, reached, look_at = [5, 20, 100], [], 0
-        with start(recipe, folder / label, seed, *options) as coach:
-            coach.receive()
-            for reply in practise(coach, Birds(32, seed)):
+        with start(recipe, folder / label, seed, *options) as practice:
+            practice.receive()
+            for reply in practise(practice, Birds(32, seed)):
                 if reply["model"] and reply["steps"] >= look_at:
                     look_at = max(1.2 * reply["steps"], 10_000)
                     pipes, crashes = pipes_and_crashes(require_checkpoint(folder / label / "model").pilot, 100, 3000)

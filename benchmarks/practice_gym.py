@@ -87,11 +87,11 @@ def practise(game, method, folder, seed, steps):
     rewards = ended = [0] * AGENTS
     with Child(
         "practice", "--game", folder / "game.toml", "--model", folder, "--method", method, "--seed", seed
-    ) as coach:
-        coach.receive()
+    ) as practice:
+        practice.receive()
         for _ in range(steps // AGENTS):
-            coach.send({"type": "step", "obs": worlds.obs, "rewards": rewards, "ended": ended})
-            rewards, ended, _ = zip(*map(worlds.step, range(AGENTS), coach.receive()["actions"]), strict=True)
+            practice.send({"type": "step", "obs": worlds.obs, "rewards": rewards, "ended": ended})
+            rewards, ended, _ = zip(*map(worlds.step, range(AGENTS), practice.receive()["actions"]), strict=True)
 
 
 def examine(game, folder, seed):

@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     os._exit(status)  # TensorFlow is slow to wind down
 
 
-def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.Settings) -> None:
+def _practise(pipe: Pipe, args: argparse.Namespace, chosen: settings.PracticeSettings) -> None:
     import numpy as np
 
     from mockingbird_ml.games.files import load_game

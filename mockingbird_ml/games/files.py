@@ -9,7 +9,7 @@ from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
 
 BUILT_IN = {game.name: game for game in [FLIGHT, FLAPPY]}
-LARGEST_FILE = 4 * 2**20
+LARGEST_GAME_FILE = 4 * 2**20
 
 
 def load_game(name: str | Path) -> Game:
@@ -20,8 +20,8 @@ def load_game(name: str | Path) -> Game:
     if not path.is_file():
         raise Problem("bad_game", f"There is no game file {path}. Give a .toml file, or one of: {', '.join(BUILT_IN)}.")
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise ValueError(f"it is larger than {LARGEST_FILE // 2**20} MiB")
+        if path.stat().st_size > LARGEST_GAME_FILE:
+            raise ValueError(f"it is larger than {LARGEST_GAME_FILE // 2**20} MiB")
         return Game.from_fields(tomllib.loads(path.read_text("utf-8-sig")))
     except (OSError, ValueError, RecursionError) as error:
         raise Problem("bad_game", f"{path} is not a usable game file: {error}. Mend it and save it as UTF-8.") from None

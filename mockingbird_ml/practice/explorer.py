@@ -4,10 +4,10 @@ import numpy as np
 
 from mockingbird_ml.arrays import Bools, Ints
 from mockingbird_ml.practice.rows import resized
-from mockingbird_ml.practice.settings import Settings
+from mockingbird_ml.practice.settings import PracticeSettings
 
 
-def epsilon(settings: Settings, steps: int) -> float:
+def epsilon(settings: PracticeSettings, steps: int) -> float:
     """1 during the burn-in. Then it falls by equal factors from the first value to the last."""
     if steps < settings.burn_in:
         return 1.0

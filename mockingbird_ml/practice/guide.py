@@ -6,9 +6,9 @@ from mockingbird_ml.arrays import FLOAT32, Floats, Ints, runs
 from mockingbird_ml.practice.q_function import Lesson, QFunction
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.recordings.amount import LEAST_FRAMES
 from mockingbird_ml.runtime.pilot import Policy
 
-LEAST_FRAMES = 20
 LESSONS, FRAMES_IN_A_LESSON = 60, 4096
 SHARPNESS = 10.0
 

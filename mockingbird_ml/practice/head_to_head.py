@@ -13,15 +13,15 @@ from mockingbird_ml.runtime.pilot import Policy
 LEAST_LIVES = 16
 SURE, PROMISING = 3.0, 1.0
 """Leads in standard errors: one that luck seldom explains, and one that is worth a longer exam."""
-SLIP = 0.1
+SLIP_SHARE = 0.1
 """A life that earns this share less than the champion's usual one is a slip."""
-LEVEL = 0.01
+MOST_BEHIND = 0.01
 """A challenger that trails by more than this share has no claim, however steady it is."""
 RUNS_AGAINST_OWN, RUNS_AGAINST_OTHERS = 0.5, 4.0
 """How many of the champion's usual runs between slips a challenger must last without one. More practice seldom makes
 an agent worse, so less is asked if the champion is the same learner's earlier self."""
 
-Result = Literal["won", "undecided", "lost"]
+Outcome = Literal["won", "undecided", "lost"]
 
 
 class Reign(NamedTuple):
@@ -80,7 +80,7 @@ class HeadToHead:
     def over(self) -> bool:
         return not any(self._wants_more(candidate) or self._playing(candidate)[0] for candidate in self.candidates)
 
-    def result(self, before: Reign) -> Result:
+    def result(self, before: Reign) -> Outcome:
         """Exams repeat, so each defence raises the bar: otherwise luck alone would clear it in the end."""
         tries = math.log1p(before.defences)
         sure = math.sqrt(SURE**2 + 2 * tries)
@@ -88,7 +88,11 @@ class HeadToHead:
         lead = _lead(new, old)
         if lead > sure:
             return "won"
-        if self._slips(self.challenger) or lead < -2 * PROMISING or new.mean() < old.mean() - LEVEL * abs(old.mean()):
+        if (
+            self._slips(self.challenger)
+            or lead < -2 * PROMISING
+            or new.mean() < old.mean() - MOST_BEHIND * abs(old.mean())
+        ):
             return "undecided" if lead > PROMISING else "lost"
 
         # Good agents earn the same in nearly every life. What is left is to earn it sooner, or to slip more rarely.
@@ -108,7 +112,7 @@ class HeadToHead:
 
     def _slips(self, candidate: Candidate, standard: Candidate | None = None) -> int:
         usual = np.median((standard or self.champion).totals)
-        return int((np.array(candidate.totals) < usual - SLIP * abs(usual)).sum())
+        return int((np.array(candidate.totals) < usual - SLIP_SHARE * abs(usual)).sum())
 
     def _wants_more(self, candidate: Candidate) -> bool:
         return candidate.started < LEAST_LIVES or candidate.steps < self.steps

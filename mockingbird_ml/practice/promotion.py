@@ -11,11 +11,11 @@ from mockingbird_ml.practice.rows import resized
 from mockingbird_ml.runtime.pilot import Pilot, Policy
 
 PRACTISING = -1
-SHARE = 0.5
+EXAM_SHARE = 0.5
 """Of the agents, and of all steps. Exam lives are learned from like any other."""
 GROWTH = 0.025
 """A candidate's steps, as a share of all practice so far: better agents fail more rarely, so they need longer exams."""
-MOST_STEPS = 1_000_000
+MOST_EXAM_STEPS = 1_000_000
 LEAST_TICKS = 200
 LONGEST_EXAM = 4
 """An undecided exam goes on, up to this many times its length. Then a newer challenger has the better chance."""
@@ -56,7 +56,7 @@ class PromotionGate:
             self.usual_life += weight * (float(lives.mean()) - self.usual_life)
         self._release(due)
         if self._exam and self._allowance >= 0:
-            free = max(int(SHARE * len(due)), 1) - int((self._seats != PRACTISING).sum())
+            free = max(int(EXAM_SHARE * len(due)), 1) - int((self._seats != PRACTISING).sum())
             rows = self._rng.permutation(np.flatnonzero(due))
             turns = self._exam.admit(min(free, len(rows)))
             self._seats[rows[: len(turns)]] = turns
@@ -66,7 +66,7 @@ class PromotionGate:
     def play(self, obs: Floats, actions: Ints) -> None:
         """Put the candidates' actions in their rows."""
         self._ticks += 1
-        self._allowance += SHARE * len(obs)
+        self._allowance += EXAM_SHARE * len(obs)
         for index, candidate in enumerate(self._exam.candidates if self._exam else ()):
             if len(rows := np.flatnonzero(self._seats == index)):
                 memory = self._memories[index][rows]
@@ -81,8 +81,8 @@ class PromotionGate:
         elif self._exam is None or self._exam.over:
             if self._exam and not self._settle(self._exam):
                 return
-            self._planned_steps = size = min(max(int(GROWTH * steps), self._least_steps), MOST_STEPS)
-            lives = max(SHARE * len(self._seats) / 2, LEAST_LIVES)
+            self._planned_steps = size = min(max(int(GROWTH * steps), self._least_steps), MOST_EXAM_STEPS)
+            lives = max(EXAM_SHARE * len(self._seats) / 2, LEAST_LIVES)
             longest_life = round(max(size / lives, 3 * self.usual_life, LEAST_TICKS))
             champion = Candidate(self._champion.policy, self._champion.obedience)
             self._exam = HeadToHead(Candidate(self._challenger()), champion, size, longest_life)

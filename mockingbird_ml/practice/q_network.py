@@ -8,7 +8,7 @@ from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.practice.encoding import PiecewiseLinearEncoding, basis
 from mockingbird_ml.practice.q_function import Lesson
-from mockingbird_ml.practice.settings import Settings
+from mockingbird_ml.practice.settings import PracticeSettings
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.window import Window
@@ -32,7 +32,7 @@ EARLY_LESSONS = 100
 class QNetwork:
     """It sees the present frame, and how each frame of the window differs from the one before it."""
 
-    def __init__(self, game: Game, settings: Settings, rng: np.random.Generator) -> None:
+    def __init__(self, game: Game, settings: PracticeSettings, rng: np.random.Generator) -> None:
         self._settings, self._rng, self._features = settings, rng, len(game.features)
         width = self._features * (1 + settings.past)
         if width > MOST_INPUTS:

@@ -1,4 +1,4 @@
-"""Q-learning over binned features, in NumPy alone."""
+"""Q-learning with tile coding, in NumPy alone."""
 
 import math
 from dataclasses import replace
@@ -9,7 +9,7 @@ import numpy as np
 from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.practice.q_function import Lesson
-from mockingbird_ml.practice.settings import Settings
+from mockingbird_ml.practice.settings import PracticeSettings
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.runtime.table import Table
 
@@ -27,7 +27,7 @@ NUDGE = 1e-3
 class QTable:
     """Wide cells carry a lesson to the situations around it, and narrow ones tell those situations apart."""
 
-    def __init__(self, game: Game, settings: Settings) -> None:
+    def __init__(self, game: Game, settings: PracticeSettings) -> None:
         self._settings, self._table = settings, lay_out(game, settings.widths, settings.grids)
         self._visits = np.zeros(self.size)
 

@@ -15,7 +15,7 @@ from mockingbird_ml.practice.promotion import PromotionGate
 from mockingbird_ml.practice.q_function import Lesson, QFunction
 from mockingbird_ml.practice.replay import DIED, GOING, Replay, pick_surprising, returns
 from mockingbird_ml.practice.rows import resized
-from mockingbird_ml.practice.settings import Settings
+from mockingbird_ml.practice.settings import PracticeSettings
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.runtime.flock import BLOCK
 from mockingbird_ml.runtime.pilot import Pilot, Policy
@@ -36,7 +36,7 @@ class QTrainer:
     def __init__(
         self,
         game: Game,
-        settings: Settings,
+        settings: PracticeSettings,
         q_function: QFunction,
         served: Pilot | None,
         publish: Callable[[Policy, dict[str, Any]], None],

@@ -88,7 +88,7 @@ def returns(stretches: Stretches, values: Floats, discount: float, trace: float)
 
 
 def pick_surprising(surprises: Floats, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Picks in proportion to surprise, with weights that undo the preference on average.
+    """Prioritised replay: picks in proportion to surprise, with weights that undo the preference on average.
 
     A good agent's steps are nearly all as expected, and its few mistakes would otherwise be lost among them.
     """

@@ -17,7 +17,7 @@ from mockingbird_ml.practice.q_network import QNetwork
 from mockingbird_ml.practice.q_table import QTable
 from mockingbird_ml.practice.q_trainer import QTrainer
 from mockingbird_ml.practice.replay import CUT_OFF, DIED, GOING
-from mockingbird_ml.practice.settings import Settings
+from mockingbird_ml.practice.settings import PracticeSettings
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.protocol.fields import bad_request, read_obs, read_scale
 from mockingbird_ml.protocol.frames import Message
@@ -50,7 +50,7 @@ class Session:
         self,
         game: Game,
         method: str,
-        settings: Settings,
+        settings: PracticeSettings,
         model_folder: ModelFolder,
         seed: int,
         warn: Callable[[str], object],

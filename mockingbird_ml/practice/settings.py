@@ -5,7 +5,7 @@ from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any
 
 OPTIMIZERS = ("adam", "sgd")
-LONGEST_LIST = 8
+MOST_ITEMS = 8
 
 
 def _setting(default: Any, least: float, most: float, meaning: str, only: str | None = None) -> Any:
@@ -13,7 +13,7 @@ def _setting(default: Any, least: float, most: float, meaning: str, only: str | 
 
 
 @dataclass(frozen=True)
-class Settings:
+class PracticeSettings:
     """A step is one agent's action. These defaults are the network's."""
 
     discount: float | None = _setting(None, 0, 1, "gamma, to fix it (default: 1 - 1 / the horizon)")
@@ -44,12 +44,12 @@ class Settings:
 
 
 DEFAULTS = {
-    "network": Settings(),
-    "table": Settings(horizon=200, trace=1.0, rate=0.5, last_rate=0.05, replay=1.0, past=0, focus=1),
+    "network": PracticeSettings(),
+    "table": PracticeSettings(horizon=200, trace=1.0, rate=0.5, last_rate=0.05, replay=1.0, past=0, focus=1),
 }
 
 
-OPTIONS = [option for option in fields(Settings) if option.metadata]
+OPTIONS = [option for option in fields(PracticeSettings) if option.metadata]
 
 
 def flag(option: Field[Any]) -> str:
@@ -76,15 +76,15 @@ def parse(option: Field[Any], text: str) -> Any:
     with suppress(ValueError):
         numbers = [float(part) for part in text.split(",")]
         fit = all(least <= number <= most and (number.is_integer() or not whole) for number in numbers)
-        if fit and len(numbers) <= (LONGEST_LIST if several else 1):
+        if fit and len(numbers) <= (MOST_ITEMS if several else 1):
             return tuple(map(int, numbers)) if several else int(numbers[0]) if whole else numbers[0]
     kind = "a whole number" if whole else "a number (with a decimal point)"
     if several:
-        kind = f"up to {LONGEST_LIST} whole numbers, with commas between them,"
+        kind = f"up to {MOST_ITEMS} whole numbers, with commas between them,"
     raise ValueError(f"{text!r} is not {kind} from {least:g} to {most:g}")
 
 
-def choose(method: str, given: dict[str, Any]) -> Settings:
+def choose(method: str, given: dict[str, Any]) -> PracticeSettings:
     """The method's defaults, changed by the settings among `given`. Raises ValueError."""
     changed = [option for option in OPTIONS if option.name in given]
     for option in changed:

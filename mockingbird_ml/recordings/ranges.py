@@ -4,7 +4,7 @@ import numpy as np
 
 from mockingbird_ml.recordings.recording import Recording, some
 
-SLACK = 0.01
+OVERSHOOT = 0.01
 """Of a control's range: rounding, or a stick's calibration."""
 
 
@@ -12,7 +12,7 @@ def beyond_range(recordings: list[Recording]) -> list[str]:
     """A sentence on one file's flights, if the player went past what the game allows."""
     game = recordings[0].game
     held = np.vstack([recording.controls[recording.human & recording.finite] for recording in recordings])
-    beyond = np.abs(held - game.within_reach(held)) > SLACK * np.ptp(game.limits, axis=0)
+    beyond = np.abs(held - game.within_reach(held)) > OVERSHOOT * np.ptp(game.limits, axis=0)
     if not beyond.any():
         return []
     named = some(

@@ -11,7 +11,7 @@ from mockingbird_ml.problems import Problem
 from mockingbird_ml.recordings.recording import USUAL_TICK, Recording
 
 SAMPLES = 20_000
-SECONDS_APART = 0.1
+SECONDS_BETWEEN_SAMPLES = 0.1
 MOST_MISFIT = 0.5
 """Of the usual change. Beyond it, the motion does not follow the stated rates, and shows nothing."""
 TOLERANCE = 1.15
@@ -50,7 +50,7 @@ def apparent_units(flights: list[Recording]) -> Apparent:
     every = sum(len(flight.obs) for flight in flights) // SAMPLES + 1
     before, after, seconds = [], [], []
     for flight in flights:
-        gap = max(round(SECONDS_APART / flight.tick), 1)
+        gap = max(round(SECONDS_BETWEEN_SAMPLES / flight.tick), 1)
         rows = np.flatnonzero(flight.finite[:-gap] & flight.finite[gap:])[::every]
         before.append(flight.obs[rows])
         after.append(flight.obs[rows + gap])

@@ -10,7 +10,7 @@ import numpy as np
 
 from mockingbird_ml.arrays import Floats
 
-WIDTH = 1000
+CHART_WIDTH = 1000
 PADDING = 0.07
 """Of the data's extent, on each side."""
 
@@ -67,7 +67,7 @@ class Chart:
         return float(upward / across)
 
 
-def from_above(points: Floats, unit: float, width: int = WIDTH, heights: tuple[int, int] = (360, 620)) -> Chart:
+def from_above(points: Floats, unit: float, width: int = CHART_WIDTH, heights: tuple[int, int] = (360, 620)) -> Chart:
     """True to shape, with x to the right and z upward, as in Unity's top view."""
     middle, extent = _bounds(points[:, ::2])
     height = round(np.clip(width * extent[1] / extent[0], *heights))

@@ -13,7 +13,7 @@ from mockingbird_ml.runtime.obedience import AS_LEARNED, odds, probabilities
 from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.runtime.window import Window
 
-MOST_FRAMES, MOST_NUMBERS = 5000, 2**21
+MOST_ASKED_FRAMES, MOST_ASKED_NUMBERS = 5000, 2**21
 FEWEST_SWAYED, MOST_SWAYS = 32, 256
 """Frames, and features or groups of them. Each of the latter costs another pass through the model."""
 
@@ -37,7 +37,7 @@ class OfflineEval:
 def offline_eval(pilot: Pilot, flights: list[Recording], obediences: list[float]) -> OfflineEval:
     game = pilot.game
     depth = 1 + (pilot.policy.past if isinstance(pilot.policy, Window) else 0)
-    count = min(MOST_FRAMES, MOST_NUMBERS // max(depth * len(game.features), game.action_count))
+    count = min(MOST_ASKED_FRAMES, MOST_ASKED_NUMBERS // max(depth * len(game.features), game.action_count))
     moments, controls = _moments([flight.rescaled(pilot.scale) for flight in flights], count, depth)
     (scores, values), played = _outputs(pilot, moments), game.nearest_actions(controls)
     answers = []

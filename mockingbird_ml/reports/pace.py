@@ -44,7 +44,9 @@ def pace_along_the_lap(problem: RecoveryProblem, trial: Trial | None, unit: floa
         settled = trial.shown & (STEP * np.arange(len(trial.shown)) >= SETTLING_SECONDS)[:, None]
         pilots = _speeds(sector[trial.rollout.nearest[settled]], unit * trial.rollout.speed[settled], sectors)
     fastest = np.vstack(player.bands + pilots.bands)[:, 1].max()
-    return Pace(player, pilots, charts.Chart((0, 1), np.zeros(2), np.array([100, 1.2 * fastest]), charts.WIDTH, 260))
+    return Pace(
+        player, pilots, charts.Chart((0, 1), np.zeros(2), np.array([100, 1.2 * fastest]), charts.CHART_WIDTH, 260)
+    )
 
 
 def _speeds(sector: Ints, speed: Floats, sectors: int) -> Speeds:

@@ -17,10 +17,10 @@ from mockingbird_ml.problems import Problem
 from mockingbird_ml.reports import charts, physics
 from mockingbird_ml.reports.offline_eval import OfflineEval, offline_eval
 from mockingbird_ml.reports.pace import pace_along_the_lap
-from mockingbird_ml.reports.places import Place, close_calls, crash_sites, gaps, recorded_paths
+from mockingbird_ml.reports.places import Site, close_calls, crash_sites, gaps, recorded_paths
 from mockingbird_ml.reports.study import Study, study
 from mockingbird_ml.reports.summary import control_use
-from mockingbird_ml.reports.trials import SECONDS, Trial, run_trials
+from mockingbird_ml.reports.trials import TRIAL_SECONDS, Trial, run_trials
 from mockingbird_ml.reports.verdict import Verdict, reach_verdict
 from mockingbird_ml.runtime.follower import Follower
 from mockingbird_ml.runtime.obedience import AS_LEARNED, BEST_ACTION
@@ -91,7 +91,7 @@ def _contents(found: Study) -> dict[str, Any]:
         "places": places,
         "trial": trial,
         "trials": trials,
-        "trial_seconds": SECONDS,
+        "trial_seconds": TRIAL_SECONDS,
         "offline_eval": asked,
         "controls": _controls(found, trial, asked) if found.flights else [],
         "exams": exams,
@@ -99,7 +99,7 @@ def _contents(found: Study) -> dict[str, Any]:
     }
 
 
-def _map(found: Study, trial: Trial | None, places: list[Place]) -> Map | None:
+def _map(found: Study, trial: Trial | None, places: list[Site]) -> Map | None:
     player, pilot_flown, sampled = recorded_paths(found.flights)
     if not player + pilot_flown:
         return None

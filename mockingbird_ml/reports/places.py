@@ -18,7 +18,7 @@ from mockingbird_ml.runtime.lines import STEP
 
 SECONDS_APART = 0.1, 0.4
 """Between a path's points: for a little flying, and at the most."""
-MOST_POINTS, PIECE = 10_000, 150
+MOST_POINTS, POINTS_IN_A_PIECE = 10_000, 150
 """Of longer recordings an even sample of pieces is drawn, which keeps the page small."""
 JUMP = 8
 """A step this many times longer than a fast one is a respawn, not flying."""
@@ -28,7 +28,7 @@ WORTH_MARKING = 0.05
 
 
 @dataclass(frozen=True)
-class Place:
+class Site:
     kind: Literal["crash", "gap", "close call"]
     position: Floats  # (3,)
     seconds: float  # into the flight for a crash; otherwise how long it takes to fly
@@ -51,29 +51,29 @@ def recorded_paths(flights: list[Recording]) -> tuple[list[Floats], list[Floats]
         flown = (steps <= JUMP * np.quantile(steps, 0.9)) & (np.diff(rows) <= 2 * every)
         for human in (True, False):
             for run in runs(flown & (flight.human[rows[:-1]] == human)):
-                starts = range(run.start, run.stop, PIECE)
-                pieces += [(points[start : min(start + PIECE, run.stop) + 1], human) for start in starts]
+                starts = range(run.start, run.stop, POINTS_IN_A_PIECE)
+                pieces += [(points[start : min(start + POINTS_IN_A_PIECE, run.stop) + 1], human) for start in starts]
     every = int(sum(len(piece) for piece, _ in pieces) / (1.2 * MOST_POINTS)) + 1
     drawn = pieces[::every]
     return [path for path, human in drawn if human], [path for path, human in drawn if not human], every > 1
 
 
-def crash_sites(flights: list[Recording]) -> list[Place]:
+def crash_sites(flights: list[Recording]) -> list[Site]:
     return [
-        Place("crash", flight.obs[flight.finite][-1, POSITION].astype(float), flight.seconds, flight.name)
+        Site("crash", flight.obs[flight.finite][-1, POSITION].astype(float), flight.seconds, flight.name)
         for flight in flights
         if flight.ending == "crash" and flight.finite.any()
     ]
 
 
-def gaps(graph: RouteGraph) -> list[Place]:
+def gaps(graph: RouteGraph) -> list[Site]:
     """Worst first. A bridge that stays close to the player's paths is no gap."""
-    return [Place("gap", path[len(path) // 2], len(path) * STEP, path=path) for path in _risky(graph, graph.bridged)]
+    return [Site("gap", path[len(path) // 2], len(path) * STEP, path=path) for path in _risky(graph, graph.bridged)]
 
 
-def close_calls(graph: RouteGraph) -> list[Place]:
+def close_calls(graph: RouteGraph) -> list[Site]:
     paths = _risky(graph, ~graph.bridged & (graph.hazard > 0))[:MOST_CLOSE_CALLS]
-    return [Place("close call", path[len(path) // 2], len(path) * STEP) for path in paths]
+    return [Site("close call", path[len(path) // 2], len(path) * STEP) for path in paths]
 
 
 def _risky(graph: RouteGraph, mask: Bools) -> list[Floats]:

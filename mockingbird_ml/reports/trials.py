@@ -15,7 +15,7 @@ from mockingbird_ml.runtime.version_1 import RouteFollower
 from mockingbird_ml.training.recovery.problem import RecoveryProblem
 from mockingbird_ml.training.recovery.simulation import Rollout, simulate
 
-SECONDS = 30
+TRIAL_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -68,4 +68,4 @@ def run_trials(problem: RecoveryProblem, pilot: Pilot, scale: Scale | None, obed
     if len(pilot.game.features) > len(FLIGHT.features) and not isinstance(pilot.policy, Follower | RouteFollower):
         return []
     levels = obediences if pilot.game.branches else [pilot.obedience]  # it does not touch analogue controls
-    return [Trial(level, simulate(problem, pilot, SECONDS, scale, level), problem) for level in levels]
+    return [Trial(level, simulate(problem, pilot, TRIAL_SECONDS, scale, level), problem) for level in levels]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mockingbird_ml.reports.places import Place
+from mockingbird_ml.reports.places import Site
 from mockingbird_ml.reports.study import Study
 from mockingbird_ml.reports.trials import Trial
 from mockingbird_ml.runtime.record import PracticeFigures
@@ -28,7 +28,7 @@ class Verdict:
     causes: list[Cause] = field(default_factory=list)  # the forecast's, which go before the steps
 
 
-def reach_verdict(study: Study, trial: Trial | None, places: list[Place]) -> Verdict:
+def reach_verdict(study: Study, trial: Trial | None, places: list[Site]) -> Verdict:
     """`trial` is the one at the model's own obedience, where there could be one."""
     has_gap = any(place.kind == "gap" for place in places)
     if obstacle := _with_the_recordings(study) or _with_the_model(study, has_gap):

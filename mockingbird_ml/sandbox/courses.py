@@ -59,7 +59,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Lines:
+class CentreLines:
     """A course's ways as evenly spaced points, each array lines x points x 3. Reversed ways come last."""
 
     points: Floats
@@ -73,7 +73,7 @@ class Lines:
         return self.points.shape[1]
 
 
-def lines_of(course: Course, size: float, raised: float) -> Lines:
+def lines_of(course: Course, size: float, raised: float) -> CentreLines:
     """The course's lines, `raised` metres higher, and then all multiplied by `size`."""
     loops = [np.array([*way, way[0]]) for way in course.ways]
     if course.both_directions:
@@ -83,7 +83,7 @@ def lines_of(course: Course, size: float, raised: float) -> Lines:
     steps = np.roll(points, -1, axis=1) - points
     spacing = length(steps).mean(axis=1)
     tangents = unit(steps)
-    return Lines(points, tangents, (tangents - np.roll(tangents, 1, axis=1)) / spacing[:, None, None], spacing)
+    return CentreLines(points, tangents, (tangents - np.roll(tangents, 1, axis=1)) / spacing[:, None, None], spacing)
 
 
 def _evenly(loop: Floats, count: int) -> Floats:

@@ -17,11 +17,11 @@ from mockingbird_ml.sandbox.courses import race_course
 from mockingbird_ml.sandbox.judge import judge, piloted
 from mockingbird_ml.sandbox.picture import save_picture
 from mockingbird_ml.sandbox.player import Places
-from mockingbird_ml.sandbox.race import GATES, LAPS, ROUTE, Result, Track, ground_of, race
+from mockingbird_ml.sandbox.race import GATES, RACE_LAPS, TRACK_ROUTE, RaceResult, Track, ground_of, race
 from mockingbird_ml.sandbox.recorder import record
 from mockingbird_ml.sandbox.world import WORLDS
 
-PILOTS, RACERS = 32, 8
+PILOTS, DEMO_RACERS = 32, 8
 
 
 def run(game: str, folder: Path, seed: int) -> None:
@@ -51,7 +51,8 @@ def run(game: str, folder: Path, seed: int) -> None:
     print(f"   The pilots fell short: {faults}." if faults else "   The pilots go like the player.")
 
     print(
-        f"4. {RACERS} of them race {LAPS} laps of a course that they have never seen, given only its {GATES} gates.",
+        f"4. {DEMO_RACERS} of them race {RACE_LAPS} laps of a course that they have never seen, "
+        f"given only its {GATES} gates.",
         flush=True,
     )
     course = race_course(seed + 2) if game == "island" else world.vehicle.layout.course("race", seed + 1)
@@ -66,17 +67,17 @@ def run(game: str, folder: Path, seed: int) -> None:
     say(f"See both in {picture}, or fly a lap yourself with `mockingbird play`.")
 
 
-def _race_pilots(track: Track, model: Path, seed: int) -> Result:
-    orders = {"routes": [ROUTE] * RACERS, "variety": 0.7}
+def _race_pilots(track: Track, model: Path, seed: int) -> RaceResult:
+    orders = {"routes": [TRACK_ROUTE] * DEMO_RACERS, "variety": 0.7}
     with Service(model, "--seed", str(seed), radius=track.berth, room=track.room, **orders) as pilots:
         for message in (track.route, ground_of(track.world)):
             pilots.send(message)
             pilots.receive()
-        return race(track, RACERS, piloted(track.world, pilots, RACERS))
+        return race(track, DEMO_RACERS, piloted(track.world, pilots, DEMO_RACERS))
 
 
-def _table(pilots: Result, player: Result) -> str:
-    def row(name: str, result: Result, racer: int) -> str:
+def _table(pilots: RaceResult, player: RaceResult) -> str:
+    def row(name: str, result: RaceResult, racer: int) -> str:
         standings = result.standings
         if not standings.finished[racer]:
             return f"{name:<22}{f'out at gate {standings.passed[racer] % GATES + 1}':>30}"

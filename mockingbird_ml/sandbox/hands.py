@@ -13,7 +13,7 @@ from mockingbird_ml.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Hands:
+class Handling:
     patience: float = 0.0  # the error, in full travel x seconds, that builds up before a move; with 0 they never rest
     rest: float = 0.0  # the fewest seconds between two moves of one control
     speed: float = math.inf  # full travels a second
@@ -23,11 +23,11 @@ class Hands:
     sparing: bool = True  # they leave alone what they can, such as a plane's rudder and throttle
 
 
-STICK = Hands(patience=0.03, rest=0.3, speed=5.0, deadzone=0.07)
-MOUSE = Hands(patience=0.015, rest=0.25, speed=2.5)
-KEYS = Hands(patience=0.05, rest=0.1, keys=True)
-RAMPED_KEYS = Hands(patience=0.06, rest=0.1, speed=5.0, keys=True)
-TREMBLING = Hands(tremor=0.07, sparing=False)
+STICK = Handling(patience=0.03, rest=0.3, speed=5.0, deadzone=0.07)
+MOUSE = Handling(patience=0.015, rest=0.25, speed=2.5)
+KEYS = Handling(patience=0.05, rest=0.1, keys=True)
+RAMPED_KEYS = Handling(patience=0.06, rest=0.1, speed=5.0, keys=True)
+TREMBLING = Handling(tremor=0.07, sparing=False)
 HANDS = {"stick": STICK, "mouse": MOUSE, "keys": KEYS, "ramped keys": RAMPED_KEYS, "trembling": TREMBLING}
 
 _FORGETTING = 2.0  # seconds in which an error that was too small to act on fades
@@ -51,7 +51,7 @@ class Drift:
 class Grip:
     """n pairs of hands on controls with these limits (2 x controls). Call it once a tick."""
 
-    def __init__(self, hands: Hands, limits: Floats, n: int, tick: float, rng: np.random.Generator) -> None:
+    def __init__(self, hands: Handling, limits: Floats, n: int, tick: float, rng: np.random.Generator) -> None:
         self._hands, self._limits, self._tick, self._rng = hands, limits, tick, rng
         shape = n, limits.shape[1]
         self._tremor = Drift(shape, 0.15, tick, rng)

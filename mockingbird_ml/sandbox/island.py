@@ -10,9 +10,9 @@ import numpy as np
 
 from mockingbird_ml.arrays import Floats
 
-REACH = 640.0  # from the centre to the edge of the grid; beyond it there is only sea
+HALF_WIDTH = 640.0  # from the centre to the edge of the grid; beyond it there is only sea
 CELL = 16.0
-GRID = np.arange(-REACH, REACH + CELL / 2, CELL)
+GRID = np.arange(-HALF_WIDTH, HALF_WIDTH + CELL / 2, CELL)
 
 # x, z, height, width
 _PEAKS = (
@@ -53,7 +53,7 @@ def heights() -> Floats:
 def ground(x: Floats, z: Floats) -> Floats:
     """The height of what a plane would hit at these places: the land, or the surface of the sea."""
     last = len(GRID) - 1 - 1e-9
-    u, v = np.clip((x + REACH) / CELL, 0, last), np.clip((z + REACH) / CELL, 0, last)
+    u, v = np.clip((x + HALF_WIDTH) / CELL, 0, last), np.clip((z + HALF_WIDTH) / CELL, 0, last)
     i, j = u.astype(int), v.astype(int)
     u, v = u - i, v - j
     h = heights()

@@ -14,7 +14,7 @@ from mockingbird_ml.games.geometry import length
 from mockingbird_ml.sandbox import island
 from mockingbird_ml.sandbox.bodies import Bodies
 from mockingbird_ml.sandbox.loggers import EXACT
-from mockingbird_ml.sandbox.player import STILL, Places
+from mockingbird_ml.sandbox.player import WAITING_PACE, Places
 from mockingbird_ml.sandbox.world import Driver, World
 
 # From observations to controls, each with n rows, once a tick. Row k is always the same vehicle.
@@ -200,11 +200,11 @@ def _score(world: World, paths: Paths, places: Places, least_laps: float) -> Sco
     off_line = stunts = waited = None
     buttons = {}
     if course.free:
-        on_course = (length(paths.position) < 1.5 * island.REACH * world.size).all(axis=0)
+        on_course = (length(paths.position) < 1.5 * island.HALF_WIDTH * world.size).all(axis=0)
         on_course &= speed.mean(axis=0) > _SLOWEST * world.player.pace * vehicle.cruise
     else:
         distance, phase = _nearest(world, paths, places)
-        laps, still = _laps(phase, aloft), speed < STILL * vehicle.cruise
+        laps, still = _laps(phase, aloft), speed < WAITING_PACE * vehicle.cruise
         sectors = ((phase * _SECTORS).astype(int)[..., None] == np.arange(_SECTORS)).any(axis=0).sum(axis=1)
         on_course = (distance < _STRAYED * world.size).all(axis=0) & (laps >= least_laps)
         on_course &= sectors >= int(min(least_laps, 1) * _SECTORS)

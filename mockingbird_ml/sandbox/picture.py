@@ -16,7 +16,7 @@ from mockingbird_ml.arrays import Bools, Floats
 from mockingbird_ml.games.geometry import length, unit
 from mockingbird_ml.sandbox import island
 from mockingbird_ml.sandbox.judge import Comparison
-from mockingbird_ml.sandbox.race import Result
+from mockingbird_ml.sandbox.race import RaceResult
 from mockingbird_ml.sandbox.world import World
 
 _NIGHT, _PAPER, _SOFT, _PILOT, _CRASH = "#12283d", "#f4f7fa", "#c4d4e4", "#ff5a36", "#1b1b1b"
@@ -24,7 +24,7 @@ _RACERS = [_PILOT, "#ffd23c", "#ff7ac8", "#8f5cff", "#19e0d0", "#1f4fff", "#ff9d
 
 
 def save_picture(
-    path: Path, world: World, comparison: Comparison, recorded: Sequence[Floats] = (), race: Result | None = None
+    path: Path, world: World, comparison: Comparison, recorded: Sequence[Floats] = (), race: RaceResult | None = None
 ) -> None:
     """Draw the pilots' paths over the `recorded` ones (each n x 3 positions, a tick apart)."""
     panels = 2 if race else 1
@@ -50,7 +50,7 @@ def _draw_lap(figure: SubFigure, world: World, comparison: Comparison, recorded:
     _draw_ends(above, flown, ~paths.aloft[-1])
 
 
-def _draw_race(figure: SubFigure, race: Result) -> None:
+def _draw_race(figure: SubFigure, race: RaceResult) -> None:
     track, finished = race.standings.track, race.standings.finished
     title = f"A race on a new course: {finished.sum()} of {len(finished)} finished"
     key = "The same pilots, given only the white gates. Dots are the field, late in the first lap."
@@ -93,7 +93,7 @@ def _draw_map(axes: Axes, world: World) -> None:
     line, layout = world.lines.points[0, :, ::2], world.vehicle.layout
     low, high = line.min(axis=0), line.max(axis=0)
     if layout.ground is island.ground:
-        fine, reach = 8, island.REACH * world.size
+        fine, reach = 8, island.HALF_WIDTH * world.size
         height = zoom(island.heights().T, fine, order=3)
         slope = np.hypot(*np.gradient(height, island.CELL / fine))
         light = LightSource(azdeg=225, altdeg=48).hillshade(np.maximum(height, 0), vert_exag=0.45)

@@ -8,8 +8,8 @@ import numpy as np
 from mockingbird_ml.arrays import Bools, Floats, Ints
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.sandbox.bodies import Bodies
-from mockingbird_ml.sandbox.courses import Course, Lines
-from mockingbird_ml.sandbox.hands import STICK, TREMBLING, Drift, Grip, Hands
+from mockingbird_ml.sandbox.courses import CentreLines, Course
+from mockingbird_ml.sandbox.hands import STICK, TREMBLING, Drift, Grip, Handling
 from mockingbird_ml.sandbox.vehicles.vehicle import Aim, Vehicle
 
 USUAL_HANDS = STICK
@@ -18,7 +18,7 @@ CAREFUL, DARING = 0.45, 0.9
 
 @dataclass(frozen=True)
 class Player:
-    hands: Hands = USUAL_HANDS
+    hands: Handling = USUAL_HANDS
     pace: float = 1.0  # times the vehicle's cruising speed, on the straights
     style: float = 0.7  # the share of the vehicle's grip and brakes that the player uses, from CAREFUL to DARING
     height: float = 0.0  # metres above the course's line, at size 1
@@ -36,7 +36,7 @@ CLUMSY = Player(
 )
 HIGH_AND_SLOW = Player(pace=0.82, height=40.0)
 
-STILL = 0.12  # of the cruising speed: any slower is waiting
+WAITING_PACE = 0.12  # of the cruising speed: any slower is waiting
 _PULL_UP = 0.9  # seconds of climbing before a barrel roll
 _SINKING = 0.1  # of the cruising speed, when landing
 _PARKED = 2.0  # seconds on the ground that end a flight
@@ -53,11 +53,11 @@ class Places:
         way = np.take(course.order, np.maximum(self.laps, 0).astype(int), mode="wrap")
         return way + len(course.ways) * self.backwards
 
-    def point(self, lines: Lines, ahead: Floats | float = 0.0) -> Ints:
+    def point(self, lines: CentreLines, ahead: Floats | float = 0.0) -> Ints:
         return (self.laps * lines.count + ahead).astype(int) % lines.count
 
 
-def chosen_speeds(player: Player, vehicle: Vehicle, lines: Lines) -> Floats:
+def chosen_speeds(player: Player, vehicle: Vehicle, lines: CentreLines) -> Floats:
     """Lines x points: flat out, but for corners and the braking before them."""
     cornering = player.style * vehicle.grip / np.maximum(length(lines.bends), 1e-9)
     squared = np.tile(np.minimum(cornering, (player.pace * vehicle.cruise) ** 2), 2)
@@ -71,7 +71,7 @@ class ScriptedPlayer:
     """Works each of n vehicles as the player would, every one with its own luck. Call it once a tick."""
 
     def __init__(
-        self, player: Player, course: Course, lines: Lines, vehicle: Vehicle, places: Places, *,
+        self, player: Player, course: Course, lines: CentreLines, vehicle: Vehicle, places: Places, *,
         size: float, tick: float, rng: np.random.Generator,
     ) -> None:  # fmt: skip
         self.player, self.course, self.lines, self.vehicle, self.places = player, course, lines, vehicle, places
@@ -145,7 +145,7 @@ class ScriptedPlayer:
         pad = np.inf if course.pad is None else course.pad
         to_go = (np.minimum(hover, pad) - self.places.laps) * lap
         there = np.abs(to_go) < 0.3 * course.width
-        self._waited += self._tick * (there & (hover < pad) & (seen.speed < STILL * vehicle.cruise))
+        self._waited += self._tick * (there & (hover < pad) & (seen.speed < WAITING_PACE * vehicle.cruise))
         leaves = self._waited > course.wait
         self._stops_made[leaves] += 1
         self._waited[leaves] = 0

@@ -15,8 +15,8 @@ from mockingbird_ml.sandbox.courses import race_course
 from mockingbird_ml.sandbox.player import Places
 from mockingbird_ml.sandbox.world import Driver, World
 
-GATES, LAPS = 16, 2
-ROUTE = 1  # the number under which `serve` knows the track
+GATES, RACE_LAPS = 16, 2
+TRACK_ROUTE = 1  # the number under which `serve` knows the track
 _WIDEST_GATE = 21.0  # a radius in metres
 _START = 0.6  # gates from the spawn point to the start line
 _ABREAST = np.array([-1, 1, -1 / 3, 1 / 3])  # of the room
@@ -37,7 +37,7 @@ class Track:
 
     @property
     def route(self) -> Message:
-        return {"type": "route", "route": ROUTE, "points": self.gates.astype(FLOAT32).tobytes(), "closed": True}
+        return {"type": "route", "route": TRACK_ROUTE, "points": self.gates.astype(FLOAT32).tobytes(), "closed": True}
 
     def grid(self, racers: int) -> Bodies:
         """Staggered rows behind the start line."""
@@ -59,7 +59,7 @@ class Standings:
         self.track, self.seconds = track, 0.0
         self.passed = np.zeros(racers, dtype=int)  # gates
         self.to_go = np.arange(racers, dtype=float)  # metres to the next gate
-        self.crossings = np.full((racers, LAPS + 1), np.nan)  # when each crossed the start line
+        self.crossings = np.full((racers, RACE_LAPS + 1), np.nan)  # when each crossed the start line
 
     def update(self, bodies: Bodies, racing: Bools) -> Bools:
         """Call it after each tick. Returns those who have missed their gate, or have left the course."""
@@ -95,19 +95,19 @@ class Standings:
 
 
 @dataclass(frozen=True)
-class Result:
+class RaceResult:
     standings: Standings
     paths: list[Floats]  # each racer's position at every tick, until it finished or went out
     touches: int
 
 
-def race(track: Track, racers: int, driver: Driver) -> Result:
+def race(track: Track, racers: int, driver: Driver) -> RaceResult:
     """Without a window. One that crashes or misses a gate is out, and those that touch go on."""
     world, standings = track.world, Standings(track, racers)
     racing, touched, touches = np.ones(racers, dtype=bool), np.zeros((racers, racers), dtype=bool), 0
     ticks, positions = np.zeros(racers, dtype=int), []
     for bodies, _, aloft in islice(
-        world.fly(track.grid(racers), driver), int(2 * LAPS * world.lap_seconds / world.tick)
+        world.fly(track.grid(racers), driver), int(2 * RACE_LAPS * world.lap_seconds / world.tick)
     ):
         positions.append(bodies.position)
         ticks += racing
@@ -116,7 +116,9 @@ def race(track: Track, racers: int, driver: Driver) -> Result:
         touches, touched = touches + int((touching & ~touched)[racing][:, racing].sum()), touching
         if not racing.any():
             break
-    return Result(standings, [path[:n] for path, n in zip(np.stack(positions, axis=1), ticks, strict=True)], touches)
+    return RaceResult(
+        standings, [path[:n] for path, n in zip(np.stack(positions, axis=1), ticks, strict=True)], touches
+    )
 
 
 def ground_of(world: World) -> Message:

@@ -16,7 +16,7 @@ from mockingbird_ml.recordings import Recording
 from mockingbird_ml.recordings.recording import Ending
 from mockingbird_ml.sandbox import courses
 from mockingbird_ml.sandbox.bodies import UP, Bodies, level_flight, turned
-from mockingbird_ml.sandbox.courses import Course, Lines, lines_of
+from mockingbird_ml.sandbox.courses import CentreLines, Course, lines_of
 from mockingbird_ml.sandbox.hands import KEYS, RAMPED_KEYS, STICK
 from mockingbird_ml.sandbox.loggers import EXACT, Logger
 from mockingbird_ml.sandbox.player import CLUMSY, HIGH_AND_SLOW, STEADY, Places, Player, ScriptedPlayer, chosen_speeds
@@ -63,7 +63,7 @@ class World:
         return self.vehicle.game
 
     @cached_property
-    def lines(self) -> Lines:
+    def lines(self) -> CentreLines:
         return lines_of(self.course, self.size, self.player.height)
 
     @cached_property

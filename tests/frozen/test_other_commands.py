@@ -24,11 +24,11 @@ def test_it_inspects_each_kind_of_recording(full_build, saves, name):
 @pytest.mark.parametrize("method", ["table", "network"])
 def test_it_practises_and_saves_a_pilot(full_build, saves, method):
     rng, agents, features = np.random.default_rng(0), 64, len(load_game("flappy").features)
-    with full_build.start("practice", "--game", "flappy", "--model", saves / method, "--method", method) as coach:
-        assert coach.receive()["type"] == "ready"
+    with full_build.start("practice", "--game", "flappy", "--model", saves / method, "--method", method) as practice:
+        assert practice.receive()["type"] == "ready"
         for _ in range(300):
             obs = rng.uniform(0, 100, (agents, features)).astype("<f4")
-            coach.send(type="step", obs=obs.tobytes(), rewards=[1] * agents, ended=[0] * agents)
-            assert len(coach.receive()["actions"]) == agents
-        assert coach.close() == (0, "")
+            practice.send(type="step", obs=obs.tobytes(), rewards=[1] * agents, ended=[0] * agents)
+            assert len(practice.receive()["actions"]) == agents
+        assert practice.close() == (0, "")
     assert list((saves / method).glob("*.pilot"))

@@ -17,7 +17,7 @@ from tests.processes import Child
 # At half the recordings' rate, which halves the tests' time.
 KART = replace(WORLDS["kart"], tick=0.04)
 PLANE = World(tick=0.04).with_player(hands=replace(STICK, sparing=False))
-ISLAND = island.heights().clip(0), [-island.REACH] * 2, [island.REACH] * 2
+ISLAND = island.heights().clip(0), [-island.HALF_WIDTH] * 2, [island.HALF_WIDTH] * 2
 
 
 def packed(fields):

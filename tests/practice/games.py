@@ -65,18 +65,18 @@ def start(folder, kind, method, *options):
     return Child("practice", "--game", folder / "game.toml", "--model", folder / "model", "--method", method, *options)
 
 
-def step(coach, obs, rewards=None, ended=None, **more):
+def step(practice, obs, rewards=None, ended=None, **more):
     zeros = [0] * len(obs)
     rewards, ended = (zeros if given is None else np.asarray(given).tolist() for given in (rewards, ended))
-    coach.send(type="step", obs=np.asarray(obs, "<f4").tobytes(), rewards=rewards, ended=ended, **more)
-    return coach.receive()
+    practice.send(type="step", obs=np.asarray(obs, "<f4").tobytes(), rewards=rewards, ended=ended, **more)
+    return practice.receive()
 
 
-def practise(coach, game, ticks):
+def practise(practice, game, ticks):
     """Returns the replies, up to the first error."""
     replies, outcome = [], ()
     for _ in range(ticks):
-        replies.append(step(coach, game.observe(), *outcome))
+        replies.append(step(practice, game.observe(), *outcome))
         if replies[-1]["type"] == "error":
             break
         outcome = game.step(np.array(replies[-1]["actions"]))

@@ -19,61 +19,63 @@ def best_pace():
 
 @pytest.mark.parametrize(("method", "ticks"), [("table", 2000), ("network", 1200)])
 def test_both_methods_find_a_rare_prize_with_two_controls(tmp_path, method, ticks):
-    with start(tmp_path, Seeker, method) as coach:
-        assert coach.receive()["branches"] == [3, 3]
-        practise(coach, Seeker(), ticks)
-        assert coach.close() == (0, "")
+    with start(tmp_path, Seeker, method) as practice:
+        assert practice.receive()["branches"] == [3, 3]
+        practise(practice, Seeker(), ticks)
+        assert practice.close() == (0, "")
     assert served_pace(tmp_path, Seeker(seed=9)) > 0.85 * best_pace()
 
 
 def test_the_window_shows_the_network_what_one_frame_cannot_and_it_resumes(tmp_path):
     for session in range(2):
-        with start(tmp_path, Drifter, "network", "--discount", 0.5) as coach:
-            assert coach.receive()["steps"] == session * 32 * 449
-            practise(coach, Drifter(seed=session), 450)
-            coach.close()
+        with start(tmp_path, Drifter, "network", "--discount", 0.5) as practice:
+            assert practice.receive()["steps"] == session * 32 * 449
+            practise(practice, Drifter(seed=session), 450)
+            practice.close()
     assert served_pace(tmp_path, Drifter(seed=9)) > 0.9e-4
 
 
 def test_a_single_agent_learns_and_sits_exams(tmp_path):
-    with start(tmp_path, Seeker, "table", "--burn-in", 1000, "--learn-from", 0, "--widths", 1, "--replay", 8) as coach:
-        coach.receive()
-        assert practise(coach, Seeker(agents=1), 13_000)[-1]["model"] > 1
-        coach.close()
+    with start(
+        tmp_path, Seeker, "table", "--burn-in", 1000, "--learn-from", 0, "--widths", 1, "--replay", 8
+    ) as practice:
+        practice.receive()
+        assert practise(practice, Seeker(agents=1), 13_000)[-1]["model"] > 1
+        practice.close()
     assert served_pace(tmp_path, Seeker(seed=9)) > 0.6 * best_pace()
 
 
 def test_a_seed_repeats_whatever_the_size_of_the_rewards(tmp_path):
     def actions(name, seed, prize):
         (tmp_path / name).mkdir()
-        with start(tmp_path / name, Seeker, "table", "--seed", seed) as coach:
-            coach.receive()
-            return [reply["actions"] for reply in practise(coach, Seeker(prize=prize), 400)]
+        with start(tmp_path / name, Seeker, "table", "--seed", seed) as practice:
+            practice.receive()
+            return [reply["actions"] for reply in practise(practice, Seeker(prize=prize), 400)]
 
     assert actions("large", 1, 2.0**12) == actions("small", 1, 2.0**-12) != actions("other", 2, 2.0**12)
 
 
 def test_practice_that_goes_wrong_never_replaces_a_better_agent(tmp_path):
-    with start(tmp_path, Seeker, "table") as coach:
-        coach.receive()
-        practise(coach, Seeker(), 2000)
-        coach.close()
+    with start(tmp_path, Seeker, "table") as practice:
+        practice.receive()
+        practise(practice, Seeker(), 2000)
+        practice.close()
     good = require_checkpoint(tmp_path / "model").number
     # Cells as wide as the whole field cannot tell where the prize is.
-    with start(tmp_path, Seeker, "table", "--widths", 100, "--grids", 1) as coach:
-        assert coach.receive()["model"] == good
-        practise(coach, Seeker(), 1500)
-        coach.close()
+    with start(tmp_path, Seeker, "table", "--widths", 100, "--grids", 1) as practice:
+        assert practice.receive()["model"] == good
+        practise(practice, Seeker(), 1500)
+        practice.close()
     assert require_checkpoint(tmp_path / "model").number == good
-    with start(tmp_path, Seeker, "table") as coach:
-        assert coach.receive()["steps"] == 32 * 1999
+    with start(tmp_path, Seeker, "table") as practice:
+        assert practice.receive()["steps"] == 32 * 1999
 
 
 def test_a_running_serve_picks_up_what_practice_publishes(tmp_path):
-    with Child("serve", "--model", tmp_path / "model") as service, start(tmp_path, Seeker, "table") as coach:
+    with Child("serve", "--model", tmp_path / "model") as service, start(tmp_path, Seeker, "table") as practice:
         assert service.receive()["model"] is None
-        assert coach.receive()["model"] is None
-        model = practise(coach, Seeker(), 500)[-1]["model"]
+        assert practice.receive()["model"] is None
+        model = practise(practice, Seeker(), 500)[-1]["model"]
         while service.act(Seeker().observe()).get("model") != model:
             assert service.process.poll() is None
         usual, obeying = (service.act(Seeker().observe(), probabilities=True, obedience=b) for b in (None, 2))
@@ -91,9 +93,9 @@ def test_recordings_of_good_play_give_a_good_agent_before_any_reward(tmp_path, m
     obs, controls = map(np.array, zip(*frames, strict=True))
     write_flight(tmp_path / "play" / "a.flight", Recording(game, 0.02, obs, controls, np.ones(1000, bool)))
 
-    with start(tmp_path, Seeker, method, "--data", tmp_path / "play") as coach:
-        coach.receive()
-        assert practise(coach, Seeker(), 2)[-1]["model"] == 1
+    with start(tmp_path, Seeker, method, "--data", tmp_path / "play") as practice:
+        practice.receive()
+        assert practise(practice, Seeker(), 2)[-1]["model"] == 1
     assert served_pace(tmp_path, Seeker(seed=9)) > 0.85 * best_pace()
 
 
@@ -116,10 +118,10 @@ class Glitchy(Seeker):
 
 def test_wild_values_spoil_neither_the_network_nor_its_saved_progress(tmp_path):
     for game, remarks in (Glitchy(), 1), (Seeker(seed=1), 0):
-        with start(tmp_path, Seeker, "network") as coach:
-            coach.receive()
-            practise(coach, game, 700)
-            status, stderr = coach.close()
+        with start(tmp_path, Seeker, "network") as practice:
+            practice.receive()
+            practise(practice, game, 700)
+            status, stderr = practice.close()
         assert (status, stderr.count("A reward of 1e+09 counts as 0")) == (0, remarks)
     assert served_pace(tmp_path, Seeker(seed=9)) > 0.85 * best_pace()
 
@@ -134,9 +136,9 @@ def test_a_practised_pilot_keeps_the_games_scale(tmp_path, source):
     controls = [f'{{name = "{control.name}", values = {list(control.values)}}}' for control in FLIGHT.controls]
     game = tmp_path / "game.toml"
     game.write_text(f'name = "flight"\nfeatures = [{",".join(features)}]\ncontrols = [{",".join(controls)}]')
-    with Child("practice", "--game", game, "--model", tmp_path / "model", "--method", "table", *data) as coach:
-        coach.receive()
+    with Child("practice", "--game", game, "--model", tmp_path / "model", "--method", "table", *data) as practice:
+        practice.receive()
         for _ in range(2):
-            step(coach, lap().obs[:2], scale=stated)
-        assert coach.close() == (0, "")
+            step(practice, lap().obs[:2], scale=stated)
+        assert practice.close() == (0, "")
     assert require_checkpoint(tmp_path / "model").pilot.scale == lap().scale

@@ -114,7 +114,7 @@ def test_recorded_frames_get_the_same_past_as_live_ones(past):
 
 
 def test_epsilon_falls_after_the_burn_in():
-    chosen = settings.Settings(burn_in=10, epsilon=0.4, last_epsilon=0.1, explore_steps=100)
+    chosen = settings.PracticeSettings(burn_in=10, epsilon=0.4, last_epsilon=0.1, explore_steps=100)
     assert [epsilon(chosen, steps) for steps in (9, 10, 60, 110, 999)] == pytest.approx([1, 0.4, 0.2, 0.1, 0.1])
 
 

@@ -9,7 +9,7 @@ from mockingbird_ml.games import flight
 from mockingbird_ml.recordings import read_recordings
 from mockingbird_ml.sandbox import courses
 from mockingbird_ml.sandbox.bodies import Bodies
-from mockingbird_ml.sandbox.hands import Hands
+from mockingbird_ml.sandbox.hands import Handling
 from mockingbird_ml.sandbox.judge import judge, starting_places
 from mockingbird_ml.sandbox.player import Player
 from mockingbird_ml.sandbox.world import WORLDS
@@ -68,7 +68,8 @@ def test_flying_too_high_is_caught_and_measured():
 
 
 def test_dawdling_does_not_finish():
-    comparison = verdict_on("lap", player=Player(Hands(sparing=False), pace=0.62))  # so slow a plane needs its throttle
+    # So slow a plane needs its throttle.
+    comparison = verdict_on("lap", player=Player(Handling(sparing=False), pace=0.62))
     assert (comparison.pilots.crashed, comparison.pilots.finished) == (0, 0)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.sandbox.bodies import UP, level_flight
-from mockingbird_ml.sandbox.race import GATES, LAPS, Standings, Track, island_track
+from mockingbird_ml.sandbox.race import GATES, RACE_LAPS, Standings, Track, island_track
 from mockingbird_ml.sandbox.world import WORLDS
 
 
@@ -42,7 +42,7 @@ def test_only_racers_who_pass_through_every_gate_are_timed_and_the_first_home_st
         racing &= ~standings.update(replace(bodies, position=bodies.position + too_high), racing)
 
     assert racing.tolist() == [True, True, False]
-    assert standings.passed[2] == 5 < LAPS * GATES < standings.passed[0]
+    assert standings.passed[2] == 5 < RACE_LAPS * GATES < standings.passed[0]
     assert standings.order.tolist() == [1, 0, 2]
     assert standings.best_laps[:2] == pytest.approx(len(line) / strides[:2] * track.world.tick, abs=0.002)
     assert np.isnan(standings.best_laps[2])

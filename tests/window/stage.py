@@ -96,8 +96,8 @@ class Stage:
     def run(self, seconds, until=lambda: False):
         """Without drawing. Each tick waits for the pilots' reply to the last."""
         for _ in range(round(seconds / self.screen.tick)):
-            flock, deadline = self.screen.flock, time.monotonic() + PATIENCE
-            while flock.listen() or flock.asked is not None or not flock.ready:
+            autopilot, deadline = self.screen.autopilot, time.monotonic() + PATIENCE
+            while autopilot.listen() or autopilot.asked is not None or not autopilot.ready:
                 assert time.monotonic() < deadline
                 time.sleep(0.0003)
             self.screen.step()

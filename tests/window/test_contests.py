@@ -141,7 +141,7 @@ def test_joining_the_flock_puts_you_among_it_and_its_flights_are_recorded(folder
 def fly_and_race_old_pilots(stage):
     stage.press(Key.KEY_THREE)
     stage.run(3)
-    assert stage.screen.flock.model == 3
+    assert stage.screen.autopilot.model == 3
     stage.press(Key.KEY_ESCAPE)
     stage.press(Key.KEY_FOUR)
     try:

@@ -13,10 +13,10 @@ from mockingbird_ml.problems import writing_to
 from mockingbird_ml.protocol.stdio import say
 from mockingbird_ml.sandbox.clients import Child
 from mockingbird_ml.sandbox.flappy.birds import Birds
-from mockingbird_ml.sandbox.flappy.school import pipes_and_crashes, play_games, practise
+from mockingbird_ml.sandbox.flappy.practising import pipes_and_crashes, play_games, practise
 from mockingbird_ml.store.checkpoints import require_checkpoint
 
-BIRDS, STEPS = 512, 5_000_000
+BIRDS, PRACTICE_STEPS = 512, 5_000_000
 GAMES, CAP = 100, 1000
 _NIGHT, _PAPER, _GOLD, _GRID = "#12283d", "#f4f7fa", "#ffc84a", "#2c4a68"
 
@@ -40,7 +40,7 @@ def run(folder: Path, seed: int) -> None:
     print(f"1. {BIRDS} birds feed one Q table through `mockingbird practice`, from rewards alone.", flush=True)
     began = time.perf_counter()
     marks = _practise_with_a_bar(model, seed)
-    print(f"   Practised {STEPS:,} steps in {time.perf_counter() - began:.0f} s: {marks[-1]}.")
+    print(f"   Practised {PRACTICE_STEPS:,} steps in {time.perf_counter() - began:.0f} s: {marks[-1]}.")
 
     print(f"2. The served agent plays {GAMES} unseen games, stopped at {CAP:,} pipes.", flush=True)
     pipes = play_games(require_checkpoint(model).pilot, GAMES, CAP, seed)
@@ -55,19 +55,19 @@ def _practise_with_a_bar(model: Path, seed: int) -> list[Mark]:
     columns = TextColumn("  "), BarColumn(), TextColumn("{task.description}", markup=False)
     with (
         Progress(*columns, transient=True, disable=not sys.stdout.isatty()) as bar,
-        Child("practice", "--game", "flappy", "--model", model, "--method", "table", "--seed", str(seed)) as coach,
+        Child("practice", "--game", "flappy", "--model", model, "--method", "table", "--seed", str(seed)) as practice,
     ):
-        task = bar.add_task("Flapping at random", total=STEPS)
-        coach.receive()
+        task = bar.add_task("Flapping at random", total=PRACTICE_STEPS)
+        practice.receive()
         next_mark = 30_000.0
-        for reply in practise(coach, Birds(BIRDS, seed)):
+        for reply in practise(practice, Birds(BIRDS, seed)):
             done = reply["steps"]
             bar.update(task, completed=done)
-            if done >= min(next_mark, STEPS) and reply["model"]:
+            if done >= min(next_mark, PRACTICE_STEPS) and reply["model"]:
                 marks.append(Mark(done, *pipes_and_crashes(require_checkpoint(model).pilot)))
                 bar.update(task, description=str(marks[-1]))
                 next_mark = 1.6 * done
-                if done >= STEPS:
+                if done >= PRACTICE_STEPS:
                     break
     return marks
 

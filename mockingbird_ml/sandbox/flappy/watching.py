@@ -14,7 +14,7 @@ from mockingbird_ml.recordings import read_flight
 from mockingbird_ml.sandbox.clients import Child
 from mockingbird_ml.sandbox.flappy.birds import GAP, PIPE_SPEED, PIPES_BEHIND, TICK, Birds
 from mockingbird_ml.sandbox.flappy.drawing import draw_world
-from mockingbird_ml.sandbox.flappy.school import practise
+from mockingbird_ml.sandbox.flappy.practising import practise
 from mockingbird_ml.sandbox.window.app import App, Screen
 from mockingbird_ml.sandbox.window.hud import GOLD, GREEN, MARGIN, SOFT, Colour
 
@@ -110,15 +110,15 @@ class LearnScreen(Screen):
         model = self._reply and self._reply.get("model")
         return f"Checkpoint {model}" if model else "Untrained birds"
 
-    def _practise(self, coach: Child) -> None:
+    def _practise(self, practice: Child) -> None:
         try:
-            first = coach.receive()["steps"]
+            first = practice.receive()["steps"]
             self._resumed = first > 0
-            for reply in practise(coach, Birds(_PRACTISING, seed=None)):
+            for reply in practise(practice, Birds(_PRACTISING, seed=None)):
                 self._steps, self._done = reply["steps"], (reply["steps"] - first) / _STEPS
                 if self._done >= 1:
                     break
-            coach.close()
+            practice.close()
         except Problem as problem:
             self._problem = problem
 

@@ -97,7 +97,7 @@ class Air:
 
     @property
     def out_of_sight(self) -> Bools:
-        return self.flying & (length(self.planes.position) > 1.4 * island.REACH)
+        return self.flying & (length(self.planes.position) > 1.4 * island.HALF_WIDTH)
 
     def shown(self, ahead: float) -> Bodies:
         """The planes a moment after the last tick, so that motion is smooth at any frame rate."""

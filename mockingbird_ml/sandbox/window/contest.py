@@ -11,8 +11,8 @@ from mockingbird_ml.arrays import Bools
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.sandbox.window.air import PLAYER_COLOUR, Air
 from mockingbird_ml.sandbox.window.app import App
+from mockingbird_ml.sandbox.window.autopilot import Autopilot
 from mockingbird_ml.sandbox.window.cockpit import Stick
-from mockingbird_ml.sandbox.window.flock import Flock
 from mockingbird_ml.sandbox.window.hud import GOLD, GREEN
 from mockingbird_ml.sandbox.window.island_screen import FLYING_KEYS, IslandScreen
 
@@ -28,7 +28,7 @@ class Contest(IslandScreen):
     def __init__(self, app: App, collisions: bool, friends: Sequence[Path] = ()) -> None:
         super().__init__(app, Air(PLAYER + 1, collisions))
         self.air.colours[PLAYER], self.trails = PLAYER_COLOUR, []
-        self.flock = Flock(self.air, app.serve(*friends))
+        self.autopilot = Autopilot(self.air, app.serve(*friends))
         self.records = app.saves.records()
         self.line_up()
 
@@ -37,7 +37,7 @@ class Contest(IslandScreen):
         self.phase: Literal["ready", "countdown", "flying", "results"] = "ready"
         self.seconds, self.new_record = -_COUNTDOWN, False
         self.air.flying[:] = False
-        self.flock.restart(slice(None))
+        self.autopilot.restart(slice(None))
 
     def orders(self) -> dict[str, Any]:
         """For this tick's request. They include a `pace` for each row."""
@@ -68,8 +68,8 @@ class Contest(IslandScreen):
         self.read_stick(seconds)
 
     def step(self) -> None:
-        self.flock.listen()
-        if self.phase == "ready" or not self.flock.ready:
+        self.autopilot.listen()
+        if self.phase == "ready" or not self.autopilot.ready:
             return
         self.seconds += self.tick
         if self.seconds < 0:
@@ -77,9 +77,9 @@ class Contest(IslandScreen):
         if self.phase == "countdown":
             self.phase = "flying"
         orders = self.orders()
-        self.flock.steer(PLAYER if self.phase == "flying" else None, self.stick.controls, **orders)
+        self.autopilot.steer(PLAYER if self.phase == "flying" else None, self.stick.controls, **orders)
         # Most people hold full thrust, which leaves their pilots none to add. So each gets the engine for its pace.
-        controls = self.flock.controls.copy()
+        controls = self.autopilot.controls.copy()
         controls[:PLAYER, 0] *= orders["pace"][:PLAYER] ** 2
         grounded, collided = self.air.step(controls)
         self.referee(grounded | collided)

@@ -80,7 +80,7 @@ class FlyScreen(FlockScreen):
     def step(self) -> None:
         row = self._in_hand
         self.steer(by_hand=row)
-        obs, controls = WORLD.observe(self.air.planes), self.flock.controls.copy()
+        obs, controls = WORLD.observe(self.air.planes), self.autopilot.controls.copy()
         self._recent.append((obs, controls))
         correction = self._correction
         if correction and self.air.flying[correction.row]:
@@ -125,7 +125,7 @@ class FlyScreen(FlockScreen):
         super().close()
 
     def _set_obedience(self, obedience: float) -> None:
-        self._obedience = self.flock.obedience = obedience
+        self._obedience = self.autopilot.obedience = obedience
 
     def _join(self) -> None:
         """Just behind and above the watched pilot, or failing that one in the middle of the flock."""
@@ -151,7 +151,7 @@ class FlyScreen(FlockScreen):
     def _hand_back(self) -> None:
         assert self._correction
         self._correction.ticks_left = _CONTEXT_TICKS
-        self.flock.restart(self._correction.row)
+        self.autopilot.restart(self._correction.row)
 
     def _save_correction(self, ending: Ending) -> None:
         correction, self._correction = self._correction, None

@@ -101,7 +101,7 @@ class IslandScreen(Screen):
         corner = np.array([hud.width - MARGIN - _MAP_SIZE + 4, MARGIN + 4])
 
         def on_map(points: Floats) -> Floats:
-            return corner + size * np.clip(0.5 + points[..., ::2] * (1, -1) / (2 * island.REACH), 0.02, 0.98)
+            return corner + size * np.clip(0.5 + points[..., ::2] * (1, -1) / (2 * island.HALF_WIDTH), 0.02, 0.98)
 
         hud.panel(corner[0] - 4, corner[1] - 4, _MAP_SIZE, _MAP_SIZE, radius=6)
         texture = _map_texture()

@@ -22,7 +22,7 @@ _DIM: Colour = (150, 168, 188, 255)
 
 
 @dataclass(frozen=True)
-class Entry:
+class MenuItem:
     label: str
     note: str  # for a mode that can't work yet, what to do first
     screen: Callable[[App], Screen] | None
@@ -48,22 +48,22 @@ class Menu(Screen):
             train_note = "Watch the pilots learn, in seconds"
         first = "Train the AI first" if flights else "Record a flight, then train the AI"
         with_pilots = [
-            Entry("Fly with AI", "Join the flock, or correct a pilot", FlyScreen),
-            Entry("Race", "Beat your pilots, on ever new courses", RaceScreen),
-            Entry("Tag", "They chase you. How long can you last?", TagScreen),
-            Entry("Friends", "Send your pilot, and race theirs", FriendsScreen),
+            MenuItem("Fly with AI", "Join the flock, or correct a pilot", FlyScreen),
+            MenuItem("Race", "Beat your pilots, on ever new courses", RaceScreen),
+            MenuItem("Tag", "They chase you. How long can you last?", TagScreen),
+            MenuItem("Friends", "Send your pilot, and race theirs", FriendsScreen),
         ]
         self._entries = [
-            Entry(
+            MenuItem(
                 "Record a Flight",
                 f"{counted(flights, 'flight')} so far, {flown} in the air"
                 if flights
                 else "One lap of the island is enough",
                 RecordScreen,
             ),
-            Entry("Train AI on Recorded Flights", train_note, TrainScreen if flights else None),
-            *(entry if pilots else Entry(entry.label, first, None) for entry in with_pilots),
-            Entry("Flappy Bird", "Play, then watch a flock learn from rewards", FlappyScreen),
+            MenuItem("Train AI on Recorded Flights", train_note, TrainScreen if flights else None),
+            *(entry if pilots else MenuItem(entry.label, first, None) for entry in with_pilots),
+            MenuItem("Flappy Bird", "Play, then watch a flock learn from rewards", FlappyScreen),
         ]
         self._chosen = 1 if news else 3 if pilots else 0  # the natural next step
 

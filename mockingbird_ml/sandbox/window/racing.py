@@ -8,7 +8,7 @@ import numpy as np
 from pyray import KeyboardKey as Key
 
 from mockingbird_ml.arrays import Bools
-from mockingbird_ml.sandbox.race import GATES, LAPS, ROUTE, Standings, island_track
+from mockingbird_ml.sandbox.race import GATES, RACE_LAPS, TRACK_ROUTE, Standings, island_track
 from mockingbird_ml.sandbox.window.air import WRECKED_FOR
 from mockingbird_ml.sandbox.window.app import App
 from mockingbird_ml.sandbox.window.contest import PLAYER, Contest
@@ -54,7 +54,7 @@ class RaceScreen(Contest):
         super().line_up()
         track = self.track = island_track(self.course)
         self.standings, self.next_hoop, self._mishap = Standings(track, RACERS), 0, ""
-        self.flock.tell(track.route)
+        self.autopilot.tell(track.route)
         self.air.spawn(np.arange(RACERS), track.grid(RACERS))
 
     def update(self, pressed: set[int], seconds: float) -> None:
@@ -74,7 +74,7 @@ class RaceScreen(Contest):
 
     def orders(self) -> dict[str, Any]:
         pace, variety = np.where(self._models, np.c_[list(LEVELS["Even"])], np.c_[list(LEVELS[self.level])])
-        return {"routes": np.full(RACERS, ROUTE), "models": self._models, "pace": pace, "variety": variety}
+        return {"routes": np.full(RACERS, TRACK_ROUTE), "models": self._models, "pace": pace, "variety": variety}
 
     def referee(self, wrecked: Bools) -> None:
         air, standings = self.air, self.standings
@@ -85,7 +85,7 @@ class RaceScreen(Contest):
         if len(rows := np.flatnonzero(~air.flying & (air.down_for >= WRECKED_FOR))):
             short = standings.to_go[rows].clip(_RUN_UP, standings.track.spacing)
             air.spawn(rows, standings.track.before(standings.passed[rows], short, rows))
-            self.flock.restart(rows)
+            self.autopilot.restart(rows)
         self.next_hoop = int(standings.passed[PLAYER]) % GATES
         if self.phase == "flying":
             if (best := float(standings.best_laps[PLAYER])) < self.records.get(self._record, np.inf):
@@ -97,7 +97,7 @@ class RaceScreen(Contest):
         hud, standings = self.app.hud, self.standings
         record = stopwatch(self.records.get(self._record, np.nan))
         if self.phase == "ready":
-            figures = {"Level": self.level, "Laps": str(LAPS), "Your best lap": record}
+            figures = {"Level": self.level, "Laps": str(RACE_LAPS), "Your best lap": record}
             hud.card("The island lap" if self.course == 1 else f"Course {self.course}", figures)
             new = "Your pilots were never trained on these hoops." if self.course > 1 else "Pass through every hoop."
             hud.banner("Race your pilots", new)
@@ -107,7 +107,7 @@ class RaceScreen(Contest):
             crossings = standings.crossings[PLAYER]
             lap = max(int(np.isfinite(crossings).sum()), 1)
             figures = {
-                f"Lap {lap} of {LAPS}": stopwatch(np.nan_to_num(standings.seconds - crossings[lap - 1])),
+                f"Lap {lap} of {RACE_LAPS}": stopwatch(np.nan_to_num(standings.seconds - crossings[lap - 1])),
                 "New best lap!" if self.new_record else "Best lap": record,
             }
             top = hud.card(f"{_ordinal(self._place)} of {RACERS}", figures, size=30, width=190) + 8

@@ -14,7 +14,7 @@ from mockingbird_ml.sandbox.window.app import App
 from mockingbird_ml.sandbox.window.contest import PLAYER, Contest
 from mockingbird_ml.sandbox.window.hud import GOLD, GREEN, RED, WHITE, stopwatch
 
-TAGGED, CEILING = 10.0, 70.0  # metres from a chaser, and above the ground
+TAGGED, HIGHEST = 10.0, 70.0  # metres from a chaser, and above the ground
 _FIRST_CHASERS, _BETWEEN_CHASERS = 2, 7.0
 _QUICKENING = 0.003  # of their pace, each second
 _ARRIVING = 260.0  # metres from the player
@@ -64,7 +64,7 @@ class TagScreen(Contest):
         hud, air, best = self.app.hud, self.air, stopwatch(self.records.get("tag", np.nan))
         hud.card(stopwatch(self.score), {"Chasers": str(air.flying[:PLAYER].sum()), "Your best": best}, 30, 190)
         if self.phase == "ready":
-            hud.banner("Tag", f"Keep away from the red planes, and under {CEILING:.0f} m.")
+            hud.banner("Tag", f"Keep away from the red planes, and under {HIGHEST:.0f} m.")
         elif self.phase == "results":
             lasted = f"You lasted {self.score:.1f} seconds.{' A new best!' * self.new_record}"
             hud.banner(self._ending, lasted, ink=GREEN if self.new_record else WHITE)
@@ -82,9 +82,9 @@ class TagScreen(Contest):
     @property
     def _out_of_bounds(self) -> str:
         position = self.air.planes.position[PLAYER]
-        if length(position[::2]) > island.REACH:
+        if length(position[::2]) > island.HALF_WIDTH:
             return "Too far out"
-        return "Too high" if WORLD.clearance(position) > CEILING else ""
+        return "Too high" if WORLD.clearance(position) > HIGHEST else ""
 
     def _send_in(self, row: int, bearing: float, distance: float) -> None:
         """From this many radians off the player's course, above any ground in between."""
@@ -95,4 +95,4 @@ class TagScreen(Contest):
         position = way[:1].copy()
         position[0, 1] += max(30 - WORLD.clearance(way).min(), 0)
         self.air.spawn(row, level_flight(position, -WORLD.vehicle.cruise * outwards[None]))
-        self.flock.restart(row)
+        self.autopilot.restart(row)

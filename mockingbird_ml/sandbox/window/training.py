@@ -45,9 +45,9 @@ class TrainScreen(FlockScreen):
         for event in self._trainer.poll() if self._trainer else []:
             if not self._done:
                 self._hear(event)
-        if self.flock.model != self._model:
+        if self.autopilot.model != self._model:
             # A new checkpoint shouldn't be judged by planes that the last one got lost.
-            self._model, self.crashes = self.flock.model, 0
+            self._model, self.crashes = self.autopilot.model, 0
             self.air.flying &= self._flown.query(self.air.planes.position)[0] <= _LOST
         if self._done and self._model == self._final_model and not self.own_flights:
             self.own_flights = OwnFlights(self.app.saves, self.app.hud.say)
@@ -76,7 +76,7 @@ class TrainScreen(FlockScreen):
         hud.keys([("Tab", "next pilot"), *leave])
 
     def _pilots_line(self) -> str:
-        return "Untrained pilots" if self.flock.model is None else f"Checkpoint {self.flock.model}"
+        return "Untrained pilots" if self.autopilot.model is None else f"Checkpoint {self.autopilot.model}"
 
     def _hear(self, event: Message) -> None:
         match event["type"]:

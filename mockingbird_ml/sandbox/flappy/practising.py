@@ -14,14 +14,14 @@ UNSEEN = 2**40
 """Added to a seed, so that no practice has met the same pipes."""
 
 
-def practise(coach: Child, birds: Birds) -> Iterator[Message]:
+def practise(practice: Child, birds: Birds) -> Iterator[Message]:
     """Play tick after tick with a `practice` that is ready, and yield each reply."""
     rewards: Floats = np.zeros(len(birds.y))
     died: Bools = np.zeros(len(birds.y), bool)
     while True:
         ended = died.astype(int).tolist()
-        coach.send({"type": "step", "obs": birds.observe().tobytes(), "rewards": rewards.tolist(), "ended": ended})
-        reply = coach.receive()
+        practice.send({"type": "step", "obs": birds.observe().tobytes(), "rewards": rewards.tolist(), "ended": ended})
+        reply = practice.receive()
         rewards, died = birds.step(np.array(reply["actions"]))
         birds.hatch(died)
         yield reply

@@ -13,7 +13,7 @@ from mockingbird_ml.sandbox.race import ground_of
 from mockingbird_ml.sandbox.window.air import TRACK, WORLD, Air
 
 
-class Flock:
+class Autopilot:
     """Flies whatever is in the air, but for a plane in the player's hands. Pilots keep clear of each other and of that.
 
     If orders are `optional`, a model that cannot follow them flies without.
