@@ -57,19 +57,24 @@ def report(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def crashed_halfway(tmp_path_factory):
-    data = tmp_path_factory.mktemp("half")
-    write_flight(data / f"{ODD_NAME}.flight", cut(lap(), slice(1500), ending="crash", course=ODD_NAME))
-    return train(data)
+def crashed_halfway(once):
+    def fill(data):
+        write_flight(data / f"{ODD_NAME}.flight", cut(lap(), slice(1500), ending="crash", course=ODD_NAME))
+        train(data)
+
+    return once("crashed_halfway", fill)
 
 
 @pytest.fixture(scope="module")
-def paddle_table(tmp_path_factory):
+def paddle_table(once):
     """A table that only its game file makes sense of."""
-    data = tmp_path_factory.mktemp("paddle")
-    (data / "paddle.toml").write_text(PADDLE_TOML)
-    (data / "play.csv").write_text(csv_text(rows_of(paddle(600), score=np.arange(600))))
-    return train(data, "--game", data / "paddle.toml")
+
+    def fill(data):
+        (data / "paddle.toml").write_text(PADDLE_TOML)
+        (data / "play.csv").write_text(csv_text(rows_of(paddle(600), score=np.arange(600))))
+        train(data, "--game", data / "paddle.toml")
+
+    return once("paddle_table", fill)
 
 
 def test_a_good_lap_gets_a_whole_page_without_tensorflow(one_lap, lap_model, tmp_path):
