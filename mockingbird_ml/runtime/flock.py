@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -48,7 +49,8 @@ class Flock:
         self.pilot, self.rng = pilot, rng
         self._dither = Dither(pilot.game) if pilot.dithered else None
         self._ranges = pilot.game.limits[:, pilot.game.analogue]
-        self.memories = Memories(self._fresh_memory)  # each row is the policy's, and then the dither's
+        # Not a method: a flock in a cycle would outlive its model until the garbage collector came.
+        self.memories = Memories(partial(_fresh_memory, pilot, self._dither, rng))
         self._routes: WeakKeyDictionary[Gates, tuple[float, Route]] = WeakKeyDictionary()
 
     def take_over(self, last: Flock) -> None:
@@ -157,9 +159,11 @@ class Flock:
             analogue = analogue.clip(self._ranges[0], self._ranges[1])
         return Decision(drawn, analogue, probabilities(chosen) if with_probabilities else None, [])
 
-    def _fresh_memory(self, planes: int) -> Floats:
-        blank = self.pilot.blank_memory(planes)
-        return np.hstack([blank, self._dither.first_marks(planes, self.rng)]) if self._dither else blank
+
+def _fresh_memory(pilot: Pilot, dither: Dither | None, rng: np.random.Generator, planes: int) -> Floats:
+    """Each row is the policy's, and then the dither's."""
+    blank = pilot.blank_memory(planes)
+    return np.hstack([blank, dither.first_marks(planes, rng)]) if dither else blank
 
 
 def _odds(scores: Floats, obedience: float | Floats, allowed: Bools | None) -> Floats:

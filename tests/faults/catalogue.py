@@ -22,5 +22,5 @@ FAULTS = {
     "parents": Fault(parents.parents, 1, 10),
     "mutations": Fault(mutations.mutations, 5_000, 100_000),
     "mutated_trainings": Fault(mutations.mutated_trainings, 2, 100),
-    "soak": Fault(soak.soak, 100_000, 10_000_000),
+    "soak": Fault(soak.soak, 400_000, 10_000_000),
 }
