@@ -27,6 +27,7 @@ from mockingbird_ml.runtime.hands import (
     Ladder,
 )
 from mockingbird_ml.runtime.lines import MANNER, MOST_STEPS, PLACE, POSE, STEP, TRIM, VECTORS, VELOCITY, Lines
+from mockingbird_ml.runtime.pursuit import ASTRAY
 
 Memory = list[Tensor]
 """A column for each slot, so that one can be replaced as in the runtime."""
@@ -115,8 +116,8 @@ def _encode(follower: Follower, references: Tensor, obs: Tensor) -> Tensor:
 
 
 def _suspects(inputs: Tensor) -> Tensor:
-    errors = inputs.columns(slice(0, 6))
-    return errors.dot(errors) > SUSPECT**2
+    place, velocity = inputs.columns(slice(0, 3)), inputs.columns(slice(3, 6))
+    return (place.dot(place) > ASTRAY**2) | (velocity.dot(velocity) > SUSPECT**2)
 
 
 def _to_world(obs: Tensor, local: Any) -> Tensor:

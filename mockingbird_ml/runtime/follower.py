@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mockingbird_ml.arrays import Bools, Floats, Ints
+from mockingbird_ml.arrays import FLOAT32, Bools, Floats
 from mockingbird_ml.games import flight
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.games.geometry import length
@@ -18,10 +18,12 @@ from mockingbird_ml.runtime.envelope import Envelope
 from mockingbird_ml.runtime.hands import Hands, Ladder
 from mockingbird_ml.runtime.lines import PLACE, STEP, TRIM, VELOCITY, Lines
 from mockingbird_ml.runtime.network import Network
-from mockingbird_ml.runtime.pursuit import astray, heading_of, pursue, way_home
+from mockingbird_ml.runtime.pursuit import ASTRAY, astray, heading_of, pursue, way_home
 
 SUSPECT = 1.5
-"""Margins of error in place and velocity together, below which no vehicle is astray."""
+"""Margins a second of error in velocity, below which no vehicle is off course."""
+SCREEN = np.array([[ASTRAY**-2] * 3 + [0] * 3, [0] * 3 + [SUSPECT**-2] * 3], FLOAT32)
+"""From the squares of the first six inputs to the errors in place and in velocity, where over 1 is suspect."""
 SHORTEST_TICK, LONGEST_TICK, TICK_MEMORY = 0.002, 0.5, 0.9
 
 Detour = Callable[[Floats, Floats, Floats], Floats]
@@ -51,7 +53,7 @@ class Follower:
         ):
             raise ValueError("the follower's parts do not fit each other")
 
-    @property
+    @cached_property
     def memory_size(self) -> int:
         return slots.size(len(self.game.controls))
 
@@ -61,9 +63,7 @@ class Follower:
             self.keep_time(obs, memory)
         references = self.place(self.lines, obs, memory, rng.random(len(obs)))
         inputs = self.encode(references, obs)
-        if len(rows := self.suspects(inputs)):
-            references[rows] = self.lead_home(references[rows], obs[rows])
-            inputs[rows] = self.encode(references[rows], obs[rows])
+        self.lead_home(inputs, references, obs)
         return self.press(inputs, references, obs, memory)
 
     @cached_property
@@ -99,10 +99,6 @@ class Follower:
     def encode(self, references: Floats, obs: Floats) -> Floats:
         return self.encoder.T.dot(sense(references, obs).T).T
 
-    def suspects(self, inputs: Floats) -> Ints:
-        """The rows that may be astray."""
-        return (np.vecdot(inputs[:, :6], inputs[:, :6]) > SUSPECT**2).nonzero()[0]
-
     def velocity(self, obs: Floats) -> Floats:
         """In the world's axes."""
         return flight.to_world(axes_of(obs), obs[:, flight.VELOCITY]) * self.speed_unit
@@ -112,19 +108,23 @@ class Follower:
         velocity = self.velocity(obs)
         return velocity, heading_of(self.envelope, velocity, axes_of(obs))
 
-    def lead_home(self, references: Floats, obs: Floats, detour: Detour | None = None) -> Floats:
-        """The same references, but for the vehicles that are astray."""
-        velocity, heading = self.motion(obs)
-        if len(rows := astray(self.envelope, references, heading).nonzero()[0]):
-            wanted = way_home(self.envelope, references[rows], heading[rows])
+    def lead_home(self, inputs: Floats, references: Floats, obs: Floats, detour: Detour | None = None) -> None:
+        """Give the vehicles that are astray new references and inputs. Most ticks have none that is even suspect."""
+        errors = SCREEN.dot(np.square(inputs.T[:6]))
+        if not len(suspects := (np.maximum(errors[0], errors[1]) > 1).nonzero()[0]):
+            return
+        velocity, heading = self.motion(obs[suspects])
+        lost = astray(self.envelope, references[suspects], heading)
+        if len(rows := suspects[lost]):
+            wanted = way_home(self.envelope, references[rows], heading[lost])
             if detour:
-                wanted = detour(obs[rows, flight.POSITION], heading[rows], wanted)
-            references[rows] = pursue(self.envelope, references[rows], velocity[rows], heading[rows], wanted)
-        return references
+                wanted = detour(obs[rows, flight.POSITION], heading[lost], wanted)
+            references[rows] = pursue(self.envelope, references[rows], velocity[lost], heading[lost], wanted)
+            inputs[rows] = self.encode(references[rows], obs[rows])
 
     def press(self, inputs: Floats, references: Floats, obs: Floats, memory: Floats) -> Floats:
         """The actions' scores, and the analogue controls."""
-        means = self.network(np.minimum(np.maximum(inputs, -WIDEST, out=inputs), WIDEST, out=inputs))
+        means = self.network(inputs.clip(-WIDEST, WIDEST, out=inputs))
         means += references[:, TRIM]
         if self.reflex:
             means += self.reflex(obs[:, len(flight.FLIGHT.features) :])

@@ -103,5 +103,5 @@ class Ladder:
         sides = self.lines @ means.T
         sides += self.levels
         shares = np.minimum(sides[0], sides[1])
-        scores = self._parts.dot(np.log(np.maximum(shares, LEAST_SHARE, out=shares), out=shares)).T
+        scores = self._parts.dot(np.log(shares.clip(LEAST_SHARE, np.inf, out=shares), out=shares)).T
         return np.hstack([scores, means[:, self._game.analogue]]) if len(self._game.analogue) else scores

@@ -102,9 +102,8 @@ class Lines:
         steps = np.vecdot(offset, marks[:, 3:6])
         if waited is not None:
             steps += waited * marks[:, 6]
-        steps = np.minimum(np.maximum(steps, 0), MOST_STEPS)
-        share, whole = np.modf(steps)
-        way = held, self.successors.shape[1] * whole.astype(int) + (self.successors.shape[1] * throws).astype(int)
+        share, whole = np.modf(steps.clip(0, MOST_STEPS))
+        way = held, ((whole + throws) * self.successors.shape[1]).astype(int)
         at, laps = self.ahead[way], self.gained[way]
         lost = (np.vecdot(offset, offset) > self.reach**2).nonzero()[0]
         if len(lost):

@@ -42,7 +42,7 @@ def step(
     if orders.targets is not None:
         numbers = np.where(finite_rows(orders.targets), CHASING, numbers)
 
-    def guide(number: int, obs: Floats, orders: Orders, memory: Floats, throws: Floats) -> Floats:
+    def fly(number: int, obs: Floats, orders: Orders, memory: Floats, throws: Floats) -> Floats:
         if number == CHASING:
             return _to_targets(follower, obs, orders, memory, throws)
         serial, route = (
@@ -53,15 +53,14 @@ def step(
         return _along(follower, route, obs, orders, memory, throws)
 
     if len(groups := set(numbers.tolist())) == 1:
-        references = guide(groups.pop(), obs, orders, memory, throws)
-    else:
-        references = np.empty((len(obs), follower.lines.references.shape[1]), FLOAT32)
-        for number in groups:
-            rows = (numbers == number).nonzero()[0]
-            part = memory[rows]
-            references[rows] = guide(number, obs[rows], orders[rows], part, throws[rows])
-            memory[rows] = part
-    return follower.press(follower.encode(references, obs), references, obs, memory)
+        return fly(groups.pop(), obs, orders, memory, throws)
+    outputs = np.empty((len(obs), follower.game.output_count), FLOAT32)
+    for number in groups:
+        rows = (numbers == number).nonzero()[0]
+        part = memory[rows]
+        outputs[rows] = fly(number, obs[rows], orders[rows], part, throws[rows])
+        memory[rows] = part
+    return outputs
 
 
 def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory: Floats, throws: Floats) -> Floats:
@@ -90,8 +89,8 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
         _set_pace(envelope, references, pace)
         if envelope.slowest:
             _urge(follower, references, obs, pace)
-    if len(rows := follower.suspects(follower.encode(references, obs))):
-        references[rows] = follower.lead_home(references[rows], obs[rows], _detour(envelope, orders))
+    inputs = follower.encode(references, obs)
+    follower.lead_home(inputs, references, obs, _detour(envelope, orders))
 
     if orders.ground and envelope.climbing and len(rows := (references[:, KNOWN.start] < 0.5).nonzero()[0]):
         # One that is led home has no line under it, so it looks where it is going.
@@ -100,7 +99,8 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
         ahead = np.where(homing[:, None, None], straight, path(rows, GROUND_SECONDS)[0])
         lowest = np.where(homing, np.inf, (ahead[..., 1] - _ground(orders, ahead)).min(1))
         references[rows] = _above_the_ground(envelope, obs[rows], references[rows], orders, ahead, lowest)
-    return references
+        inputs[rows] = follower.encode(references[rows], obs[rows])
+    return follower.press(inputs, references, obs, memory)
 
 
 def _park(follower: Follower, lines: Lines, obs: Floats, memory: Floats, throws: Floats) -> Floats:
@@ -145,7 +145,7 @@ def _to_targets(follower: Follower, obs: Floats, orders: Orders, memory: Floats,
     if orders.ground and envelope.climbing:
         ahead = path(np.arange(len(obs)), GROUND_SECONDS)[0]
         references = _above_the_ground(envelope, obs, references, orders, ahead, place[:, 1] - _ground(orders, place))
-    return references
+    return follower.press(follower.encode(references, obs), references, obs, memory)
 
 
 def _room(orders: Orders) -> Floats | None:
@@ -219,12 +219,8 @@ def _hover_apart(envelope: Envelope, references: Floats, speed: Floats, radius: 
 
 def _set_pace(envelope: Envelope, references: Floats, pace: Floats) -> None:
     if envelope.slowest:
-        floor = (
-            SLOWEST_PACE
-            * envelope.slowest
-            / np.maximum(length(references[:, VELOCITY]), SLOWEST_PACE * envelope.slowest)
-        )
-        pace = np.maximum(pace, floor)
+        slowest = SLOWEST_PACE * envelope.slowest
+        pace = np.maximum(pace, slowest / np.maximum(length(references[:, VELOCITY]), slowest))
     references[:, VELOCITY] *= pace[:, None]
     references[:, PULLS] *= (pace * pace)[:, None]
     if len(slow := (pace < LEAST_KNOWN_PACE).nonzero()[0]):
@@ -237,7 +233,7 @@ def _urge(follower: Follower, references: Floats, obs: Floats, pace: Floats) -> 
     velocity, beyond = references[:, VELOCITY], np.maximum(pace - 1, 0)[:, None]
     shortfall = 1 - obs[:, flight.SPEED] * follower.speed_unit / (length(velocity)[:, None] + 1e-20)
     more = velocity * np.minimum(np.maximum(URGE * shortfall, 0), beyond)
-    references[:, PULLS] += np.hstack([more] * 3)
+    references[:, PULLS] += np.concatenate([more] * 3, axis=1)
     references[:, TRIM] *= 1 - np.minimum(beyond / TRIMMED, 1) * follower.steered
     velocity += more
 
@@ -255,9 +251,8 @@ def _straight_on(follower: Follower, obs: Floats, references: Floats, seconds: f
     time = seconds * np.arange(PATH_POINTS)[:, None]
     velocity, pull = references[:, None, VELOCITY], references[:, None, PULLS.start : PULLS.start + 3]
     turning = np.minimum(time, 1.5)
-    return obs[:, None, flight.POSITION] + velocity * time + pull * turning * (
-        time - turning / 2
-    ), velocity + pull * turning
+    gone = velocity * time + pull * turning * (time - turning / 2)
+    return obs[:, None, flight.POSITION] + gone, velocity + pull * turning
 
 
 def _detour(envelope: Envelope, orders: Orders) -> Detour | None:

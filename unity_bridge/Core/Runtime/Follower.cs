@@ -76,9 +76,7 @@ namespace Mockingbird.Core.Runtime
         public bool IsSuspect(float[] reference, float[] obs)
         {
             float[] inputs = encoder.Run(Encoder.Sense(reference, obs, senses), 0, relu: false);
-            float sum = 0;
-            for (int input = 0; input < 6; input++) sum += Square(inputs[input]);
-            return sum > SUSPECT * SUSPECT;
+            return inputs.At(0).LengthSquared() > Square(ASTRAY) || inputs.At(3).LengthSquared() > Square(SUSPECT);
         }
 
         public float Speed(float[] obs) => obs[Flight.SPEED] * speedUnit;
