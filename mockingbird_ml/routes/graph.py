@@ -26,6 +26,8 @@ SHORTEST_LOOP = 400
 SHARED_WAY, SHARED_WIDTH = 80, 4.0
 """Passes are on one way if they stay within so many margins for so many waypoints, before or after a junction."""
 SLIGHT_DANGER = 0.02
+CHOSEN_RISK = 0.15
+"""How much a close call counts if to avoid it is to give up a way that the player chose. It is only a guess."""
 THROWS = 8
 FADE = 5
 LANDMARKS = 4096
@@ -76,7 +78,7 @@ def references(waypoints: States, following: Ints, known: Floats, wind: Floats) 
 
 
 def draw_routes(passes: Passes, envelope: Envelope) -> RouteGraph:
-    risk = close_calls(passes, envelope.margin)
+    risk, own_way = close_calls(passes, envelope.margin)
     passes = lifted(passes, risk, envelope.margin) if envelope.climbing else passes
     bridges, kept = BridgeBuilder(passes, envelope).build_all()
     waypoints = States.join([passes.waypoints[kept], *(bridge.waypoints for bridge in bridges)])
@@ -89,8 +91,10 @@ def draw_routes(passes: Passes, envelope: Envelope) -> RouteGraph:
         np.minimum.at(known, following, known + 1 / FADE)
 
     here, there = _junctions(passes, kept, envelope.margin)
+    feared = hazard.copy()
+    feared[index[_between_junctions(passes, here, own_way) & kept]] *= CHOSEN_RISK
     favour = 2.0 * (passes.corrections[passes.number[there]].astype(int) - passes.corrections[passes.number[here]])
-    successors, danger = _successors(following, index[here], index[there], hazard, favour)
+    successors, danger = _successors(following, index[here], index[there], feared, favour)
     starts = index[passes.bounds[:-1]][~passes.corrections | passes.corrections.all()]
     bridged = np.arange(len(waypoints)) >= kept.sum()
     longest = index[passes.bounds[np.diff(passes.bounds).argmax()]]
@@ -135,6 +139,12 @@ def _junctions(passes: Passes, kept: Bools, margin: float) -> tuple[Ints, Ints]:
                 free[max(point - JUNCTION_SPACING, start) : min(point + JUNCTION_SPACING, end)] = False
     both_ways = np.array(pairs, int).reshape(-1, 2)
     return both_ways[:, 0], both_ways[:, 1]
+
+
+def _between_junctions(passes: Passes, junctions: Ints, marked: Bools) -> Bools:
+    """The whole of each run from one junction to the next that has a marked waypoint in it."""
+    run = np.searchsorted(np.union1d(junctions + 1, passes.bounds), np.arange(len(marked)), "right")
+    return np.isin(run, run[marked])
 
 
 def _parting(passes: Passes, here: Ints, there: Ints, direction: int) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from mockingbird_ml.arrays import Floats, runs
+from mockingbird_ml.arrays import Bools, Floats, runs
 from mockingbird_ml.dynamics.smoothing import smooth
 from mockingbird_ml.games.geometry import SKY, length
 from mockingbird_ml.routes.passes import Passes
@@ -28,8 +28,11 @@ def off_the_path(gap: Floats) -> Floats:
     return WILD_HAZARD * ((gap - KNOWN_AIR) / (WILD_AIR - KNOWN_AIR)).clip(0, 1) ** 2
 
 
-def close_calls(passes: Passes, margin: float) -> Floats:
-    """Crashes a second at each waypoint, from brief lurches away from the other passes and dips below them."""
+def close_calls(passes: Passes, margin: float) -> tuple[Floats, Bools]:
+    """Crashes a second at each waypoint, from brief lurches away from the other passes and dips below them.
+
+    And the waypoints that are on a way of their own, such as one side of a fork.
+    """
     # With a player who keeps crashing, even a calm excursion or a roll is more likely a slip than a choice.
     clumsy = passes.crashes > 1
     lurch = length(_blur(passes, passes.acceleration, 0.4) - _blur(passes, passes.acceleration, 2.0))
@@ -45,11 +48,12 @@ def close_calls(passes: Passes, margin: float) -> Floats:
     lowest_other = np.where(others, places[near, 1], np.inf).min(1)
     low = np.where(others.any(1), lowest_other - places[:, 1] - 0.6, 0).clip(0) * (unusual + 0.3)
     alone = (np.where(others, gaps, np.inf).min(1) - 1).clip(0, 1.5)
+    own_way = np.zeros(len(places), bool)
     for run in runs(alone > 1):
         if (run.stop - run.start) * STEP > LONGEST_SLIP * (1 + clumsy):
-            alone[max(run.start - 20, 0) : run.stop + 20] = 0
+            own_way[run], alone[max(run.start - 20, 0) : run.stop + 20] = True, 0
     meant = (stunting & (not clumsy)) | passes.corrections[passes.number]
-    return LURCH_HAZARD * ((unusual + 0.3 * clumsy) * alone + low) * ~meant
+    return LURCH_HAZARD * ((unusual + 0.3 * clumsy) * alone + low) * ~meant, own_way
 
 
 def lifted(passes: Passes, risk: Floats, margin: float) -> Passes:

@@ -9,13 +9,14 @@ from mockingbird_ml.sandbox.world import WORLDS
 from tests.vehicles.logs import dipped, flights, frames, lap, problem, visits
 
 
-def test_a_fork_is_taken_about_as_often_as_the_player_took_it():
-    world = replace(WORLDS["fork"], course=replace(WORLDS["fork"].course, order=(0, 0, 1, 0)))
-    found = problem(*flights(world, laps=4))
+@pytest.mark.parametrize("order", [(0, 1), (0, 0, 1, 0)])
+def test_a_fork_is_taken_about_as_often_as_the_player_took_it(order):
+    world = replace(WORLDS["fork"], course=replace(WORLDS["fork"].course, order=order))
+    found = problem(*flights(world, laps=len(order), seed=3))
     flown, (left, right) = visits(found.graph) * world.scale.distance, world.lines.points[:2]
     gate = np.linalg.norm(left - right, axis=1).argmax()
     passes = [(np.linalg.norm(flown - way[gate], axis=2) < 40).sum() for way in (left, right)]
-    assert passes[1] / sum(passes) == pytest.approx(0.25, abs=0.1)
+    assert passes[1] / sum(passes) == pytest.approx(np.mean(order), abs=0.1)
     assert found.graph.lap_seconds == pytest.approx(world.lap_seconds, rel=0.15)
 
 
