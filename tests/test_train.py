@@ -107,6 +107,7 @@ def test_retraining_keeps_the_old_pilots_until_the_new_are_ready(one_lap, lap_mo
     new = newest_checkpoint(model)
     assert event["model"] == new.number == old.number + 1
     assert len(new.pilot.policy.lines.references) > 1.8 * len(old.pilot.policy.lines.references)
+    assert new.pilot.record.exams[-1][0] < old.pilot.record.exams[-1][0] / 4  # steps, after a warm start
 
     (data / "scripted-002.flight").unlink()
     assert train(data, model)[-1]["model"] == old.number + 2

@@ -13,7 +13,7 @@ from mockingbird_ml.export.pursuit import astray, heading_of, pursue, way_home
 from mockingbird_ml.games import flight
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.runtime import memory as slots
-from mockingbird_ml.runtime.encoder import AXES, OWN, WIDEST
+from mockingbird_ml.runtime.encoder import OWN, WIDEST
 from mockingbird_ml.runtime.follower import LONGEST_TICK, SHORTEST_TICK, SUSPECT, TICK_MEMORY, Follower
 from mockingbird_ml.runtime.hands import (
     BACKING_SECONDS,
@@ -110,7 +110,7 @@ def _nearest(lines: Lines, obs: Tensor) -> Tensor:
 
 def _encode(follower: Follower, references: Tensor, obs: Tensor) -> Tensor:
     """The last sense is always 1, so the encoder's last row is a bias."""
-    local = references.columns(VECTORS).shaped(VECTORS.stop // 3, 3) @ obs.columns(AXES.ravel()).shaped(3, 3)
+    local = references.columns(VECTORS).shaped(VECTORS.stop // 3, 3) @ obs.columns(flight.AXES.ravel()).shaped(3, 3)
     senses = obs.graph.join(local.shaped(VECTORS.stop), references.columns(MANNER), obs.columns(OWN))
     return senses.then("Gemm", follower.encoder[:-1], follower.encoder[-1])
 
@@ -121,7 +121,7 @@ def _suspects(inputs: Tensor) -> Tensor:
 
 
 def _to_world(obs: Tensor, local: Any) -> Tensor:
-    right, up, forward = (obs.columns(axis) * part for axis, part in zip(AXES.T, local, strict=True))
+    right, up, forward = (obs.columns(axis) * part for axis, part in zip(flight.AXES.T, local, strict=True))
     return right + up + forward
 
 

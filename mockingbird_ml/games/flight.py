@@ -13,6 +13,7 @@ POSITION, COMPASS, CENTRE_DISTANCE = slice(0, 3), slice(3, 6), slice(6, 7)
 VELOCITY, SPIN, CLIMB = slice(7, 10), slice(10, 13), slice(13, 14)
 FORWARD, UP, RIGHT = slice(14, 17), slice(17, 20), slice(20, 23)
 SPEED, SPIN_RATE = slice(23, 24), slice(24, 25)
+AXES = np.c_[np.r_[RIGHT], np.r_[UP], np.r_[FORWARD]]
 
 FLIGHT = Game(
     "flight",
@@ -72,8 +73,8 @@ def to_world(axes: Floats, local: Floats) -> Floats:
 
 
 def axes_of(obs: Floats) -> Floats:
-    """(n, features) -> (n, 3, 3), whose columns are each plane's right, up and forward."""
-    return np.stack([obs[:, RIGHT], obs[:, UP], obs[:, FORWARD]], axis=2)
+    """(n, features) -> (n, 3, 3), whose columns are each vehicle's right, up and forward."""
+    return np.asarray(obs.take(AXES, axis=1))
 
 
 def observe(position: Floats, velocity: Floats, axes: Floats, spin: Floats, scale: Scale) -> Floats:

@@ -7,7 +7,7 @@ from mockingbird_ml.protocol.fields import bad_request, read_whole_numbers
 from mockingbird_ml.protocol.frames import Message
 from mockingbird_ml.runtime.orders import Gates, Ground, Orders
 
-KEYS = frozenset(["routes", "pace", "variety", "targets", "distance", "radius", "obstacles", "room", "progress"])
+ORDER_KEYS = frozenset(["routes", "pace", "variety", "targets", "distance", "radius", "obstacles", "room", "progress"])
 MOST_GATES, MOST_ROUTES, MOST_HEIGHTS = 10_000, 256, 1025**2
 MOST_RACERS, MOST_OBSTACLES = 2_048, 2_048
 MOST_ROUTE_HOURS = 24
@@ -16,7 +16,7 @@ MOST_ROUTE_HOURS = 24
 
 def has_orders(request: Message) -> bool:
     """Nil and false ask for nothing."""
-    return any(request.get(key) is not None and (key != "progress" or request[key] is not False) for key in KEYS)
+    return any(request.get(key) is not None and (key != "progress" or request[key] is not False) for key in ORDER_KEYS)
 
 
 def read_gates(request: Message, serial: int) -> tuple[int, Gates]:

@@ -6,8 +6,7 @@ from mockingbird_ml.arrays import FLOAT32, Floats
 from mockingbird_ml.games import flight
 from mockingbird_ml.runtime.lines import MANNER, VECTORS
 
-AXES = np.c_[np.r_[flight.RIGHT], np.r_[flight.UP], np.r_[flight.FORWARD]]
-OWN = np.r_[flight.VELOCITY, flight.SPIN, AXES[1]]
+OWN = np.r_[flight.VELOCITY, flight.SPIN, flight.AXES[1]]
 
 # The senses open with the reference's VECTORS, turned into the vehicle's axes, and its MANNER. Then come these.
 OWN_VELOCITY, OWN_SPIN, OWN_SKY = (slice(MANNER.stop + start, MANNER.stop + start + 3) for start in (0, 3, 6))
@@ -18,15 +17,10 @@ WIDEST = 4.0
 """Inputs are clipped to this, so that no situation looks much stranger than those in the lessons."""
 
 
-def axes_of(obs: Floats) -> Floats:
-    """(n, features) -> (n, 3, 3), whose columns are each vehicle's right, up and forward."""
-    return np.asarray(obs.take(AXES, axis=1))
-
-
 def sense(references: Floats, obs: Floats) -> Floats:
     """(n, SENSES). Each reference's PLACE must be the offset from its vehicle."""
     references, obs = references.T.copy(), obs.T.copy()  # so that NumPy's loops run along the vehicles
     vectors, count = references[VECTORS], obs.shape[1]
-    local = np.einsum("vin,ijn->vjn", vectors.reshape(VECTORS.stop // 3, 3, count), obs.take(AXES, axis=0))
+    local = np.einsum("vin,ijn->vjn", vectors.reshape(VECTORS.stop // 3, 3, count), obs.take(flight.AXES, axis=0))
     parts = local.reshape(vectors.shape), references[MANNER], obs.take(OWN, axis=0), np.ones((1, count), FLOAT32)
     return np.concatenate(parts).T

@@ -13,7 +13,7 @@ from mockingbird_ml.games import flight
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.games.geometry import length
 from mockingbird_ml.runtime import memory as slots
-from mockingbird_ml.runtime.encoder import SENSES, WIDEST, axes_of, sense
+from mockingbird_ml.runtime.encoder import SENSES, WIDEST, sense
 from mockingbird_ml.runtime.envelope import Envelope
 from mockingbird_ml.runtime.hands import Hands, Ladder
 from mockingbird_ml.runtime.lines import PLACE, STEP, TRIM, VELOCITY, Lines
@@ -101,12 +101,12 @@ class Follower:
 
     def velocity(self, obs: Floats) -> Floats:
         """In the world's axes."""
-        return flight.to_world(axes_of(obs), obs[:, flight.VELOCITY]) * self.speed_unit
+        return flight.to_world(flight.axes_of(obs), obs[:, flight.VELOCITY]) * self.speed_unit
 
     def motion(self, obs: Floats) -> tuple[Floats, Floats]:
         """Each vehicle's velocity and heading."""
         velocity = self.velocity(obs)
-        return velocity, heading_of(self.envelope, velocity, axes_of(obs))
+        return velocity, heading_of(self.envelope, velocity, flight.axes_of(obs))
 
     def lead_home(self, inputs: Floats, references: Floats, obs: Floats, detour: Detour | None = None) -> None:
         """Give the vehicles that are astray new references and inputs. Most ticks have none that is even suspect."""

@@ -17,9 +17,9 @@ from mockingbird_ml.protocol import PROTOCOL
 from mockingbird_ml.protocol.fields import bad_request, read_mask, read_obs, read_scale, read_whole_numbers
 from mockingbird_ml.protocol.frames import LARGEST_ID, LARGEST_MESSAGE, Message
 from mockingbird_ml.protocol.orders import (
-    KEYS,
     MOST_ROUTE_HOURS,
     MOST_ROUTES,
+    ORDER_KEYS,
     has_orders,
     read_gates,
     read_ground,
@@ -88,7 +88,7 @@ class Service:
 
     def decide(self, request: Message, with_probabilities: bool = False) -> tuple[Game, Decision, Floats | None]:
         """And each row's progress, if it was asked for."""
-        given = not KEYS.isdisjoint(request) and has_orders(request)
+        given = not ORDER_KEYS.isdisjoint(request) and has_orders(request)
         ordered = given or self._ground is not None or self._left_own_routes
         plain = not ordered and len(self._sources) == 1 and "models" not in request
         first = self._flock(0 if plain else self._first_model(request))

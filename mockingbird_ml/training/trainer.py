@@ -61,7 +61,9 @@ class Training:
                     served.record, "There is nothing new to learn: the pilots already know these recordings."
                 )
             self._progress(0.05, "Studying the recordings")
-            method, fell_back = self._prepare(wanted, recordings)
+            # With the same recordings it is the seed or the version that has changed, and that asks for a fresh start.
+            earlier = served if served and _flies(served) and served.record.recordings != learned else None
+            method, fell_back = self._prepare(wanted, recordings, earlier)
             if served and fell_back and _flies(served) and not difference(served.game, game):
                 self._warn(f"The game's physics could not be fitted, because {fell_back}. Check what the game records.")
                 return self._end(
@@ -79,7 +81,9 @@ class Training:
         """The last event of a run that was asked to stop. Any thread may call it."""
         return self._done("Training stopped. It will carry on from here next time.", stopped=True)
 
-    def _prepare(self, method: str, recordings: list[Recording]) -> tuple[Method[Any], str | None]:
+    def _prepare(
+        self, method: str, recordings: list[Recording], earlier: Pilot | None
+    ) -> tuple[Method[Any], str | None]:
         """The method, and why the physics could not be fitted if that is why it is plain cloning."""
         if method == "plain":
             return Plain(recordings, self.seed), None
@@ -90,7 +94,7 @@ class Training:
         from mockingbird_ml.training.recovery.method import Recovery
 
         try:
-            return Recovery(recordings, self.seed), None
+            return Recovery(recordings, self.seed, earlier=earlier), None
         except Unfit as reason:
             return Plain(recordings, self.seed), str(reason)
 

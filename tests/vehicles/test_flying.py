@@ -123,6 +123,14 @@ def test_new_pilots_that_fly_worse_do_not_replace_the_served_ones(lap_model):
     assert method.loses_to(replace(network, weights=[*network.weights[:-1], -network.weights[-1]]), pilot)
 
 
+def test_only_a_network_that_still_flies_the_vehicle_is_taught_on(lap_model):
+    def steps(recording):
+        return sum(Recovery([recording], 0, earlier=served(lap_model)).schedule.rounds)
+
+    rolling_the_other_way = replace(lap(seed=2), controls=lap(seed=2).controls * [1, 1, -1, 1])
+    assert 4 * steps(lap(seed=2)) < steps(rolling_the_other_way) == steps(lap("kart"))
+
+
 def test_a_fall_back_to_plain_cloning_never_replaces_pilots_that_fly(lap_model, tmp_path):
     model = shutil.copytree(lap_model, tmp_path / "model")
     write_flight(tmp_path / "lap.flight", replace(lap(), controls=np.random.default_rng(0).permutation(lap().controls)))

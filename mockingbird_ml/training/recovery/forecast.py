@@ -14,7 +14,7 @@ from mockingbird_ml.training.recovery.problem import RecoveryProblem
 from mockingbird_ml.training.recovery.simulation import Rollout
 
 SECONDS = 120
-WALKERS, MOST_STEPS = 256, 12_000
+WALKERS, LONGEST_WALK = 256, 12_000
 FLY_WELL, FLY_FAIRLY = 0.95, 0.7
 """Shares of the pilots that last."""
 WORTH_ADVICE = 0.8
@@ -22,7 +22,7 @@ WORTH_ADVICE = 0.8
 BAD_FIT = 0.85
 """An axis fits badly if the next second's error is this share of that of assuming that nothing changes."""
 SLOW_LOGGER = 0.11
-AXES = ("pitch", "yaw", "roll", "sideways speed", "vertical speed", "forward speed")
+AXIS_NAMES = ("pitch", "yaw", "roll", "sideways speed", "vertical speed", "forward speed")
 
 
 class Cause(NamedTuple):
@@ -86,7 +86,7 @@ def _why_the_line_is_lost(problem: RecoveryProblem) -> Cause:
         return Cause(
             "bad_fit",
             "developer",
-            f"the vehicle's {AXES[badness.argmax()]} could not be predicted from the logs. Check that every control "
+            f"the vehicle's {AXIS_NAMES[badness.argmax()]} could not be predicted from the logs. Check that every control "
             "that moves it is recorded, as it is applied, and that nothing else pushes it about.",
         )
     if unmoved.any() and (fit.effects != Effect.NONE).sum() < 3 - fit.grounded:
@@ -133,7 +133,7 @@ def _survive_bridges(problem: RecoveryProblem) -> Floats:
     graph, rng = problem.graph, np.random.default_rng(4)
     lines = graph.lines(problem.motion.units, problem.fit.physics.basis.wind, graph.waypoints.controls)
     at = np.resize(lines.nearest(graph.waypoints[graph.starts].observe(problem.motion.units)), WALKERS)
-    steps, visited = np.clip(len(graph.waypoints), round(SECONDS / STEP), MOST_STEPS), []
+    steps, visited = np.clip(len(graph.waypoints), round(SECONDS / STEP), LONGEST_WALK), []
     for throws in rng.integers(graph.successors.shape[1], size=(steps, WALKERS)):
         visited.append(at := graph.successors[at, throws])
     # Either there is ground in the way or there is none, so risks add up more slowly than independent ones would.

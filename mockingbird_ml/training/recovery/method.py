@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mockingbird_ml.games.sameness import difference
 from mockingbird_ml.recordings import Recording
+from mockingbird_ml.runtime.follower import Follower
 from mockingbird_ml.runtime.network import Network
 from mockingbird_ml.runtime.pilot import Pilot, Policy
 from mockingbird_ml.runtime.record import Forecast
@@ -14,32 +15,41 @@ from mockingbird_ml.training.recovery.reflexes import Reflex, learn_reflex
 from mockingbird_ml.training.recovery.responses import with_responses
 from mockingbird_ml.training.recovery.settings import Settings
 from mockingbird_ml.training.recovery.simulation import Rollout, simulate
-from mockingbird_ml.training.recovery.student import Driver
+from mockingbird_ml.training.recovery.student import RecoveryStudent
 
 EXAM_SECONDS, FORECAST_SECONDS = 12.0, 40.0
 CLEARLY_WORSE, FEWER_FINISH = 1.3, 0.15
 """New pilots give way to the served ones if their error is this many times as large, or this share fewer finish."""
+STILL_FITS = 2.0
+"""An earlier network is taught on if its error in the present recordings is within this multiple of what it was.
+
+A second lap alone raises the error by up to half, since vehicles then change lines at junctions.
+"""
 
 
 class Recovery:
-    """Raises Unfit if the logs show no physics to teach by."""
+    """Raises Unfit if the logs show no physics to teach by. A finished `earlier` pilot may give a warm start."""
 
     name = "recovery"
     dithered = True
 
-    def __init__(self, recordings: list[Recording], seed: int, settings: Settings | None = None) -> None:
+    def __init__(
+        self, recordings: list[Recording], seed: int, settings: Settings | None = None, earlier: Pilot | None = None
+    ) -> None:
         self._recordings, self._seed, settings = recordings, seed, settings or Settings()
         self._scale = next((recording.scale for recording in recordings if recording.scale), None)
         self.problem = RecoveryProblem(recordings, settings)
         self.lap_seconds = self.problem.graph.lap_seconds
-        self.schedule = Schedule(settings.batch, settings.rounds, settings.rate, patience=2, at_once=10, clip=1.0)
         self._reflex = Reflex(None, [])
+        self._start = earlier and self._warm_start(earlier)
+        rounds, rate = (settings.warm_rounds, settings.warm_rate) if self._start else (settings.rounds, settings.rate)
+        self.schedule = Schedule(settings.batch, rounds, rate, patience=2, at_once=10, clip=1.0)
 
     def student(self) -> Student:
         self._reflex = learn_reflex(self.problem, self._recordings, self._seed)
         if self._reflex.network:
             self.problem.steered &= ~self._reflex.network.weights[-1].any(0)
-        return Driver(self.problem, self._seed)
+        return RecoveryStudent(self.problem, self._seed, self._start)
 
     def policy(self, network: Network) -> Policy:
         follower = self.problem.follower(network, self._reflex.network)
@@ -57,6 +67,19 @@ class Recovery:
             return False
         new, old = self._fly(network, FORECAST_SECONDS), simulate(self.problem, served, FORECAST_SECONDS, self._scale)
         return new.error > CLEARLY_WORSE * old.error + 0.1 or new.finished.mean() < old.finished.mean() - FEWER_FINISH
+
+    def _warm_start(self, earlier: Pilot) -> Network | None:
+        """Its network, if that works the same controls and flies about as well as it did when it was taught."""
+        problem, follower = self.problem, earlier.policy
+        if not isinstance(follower, Follower) or difference(earlier.game, problem.game) or not earlier.record.exams:
+            return None
+        if len(problem.graph.waypoints) < 0.9 * len(follower.lines.references):
+            return None  # recordings that were taken away should be forgotten
+        network, left_to_reflex = follower.network, follower.reflex.weights[-1].any(0) if follower.reflex else False
+        sizes = [len(network.weights[0]), *map(len, network.biases)]
+        if sizes != problem.layer_sizes or ((follower.steered != problem.steered) > left_to_reflex).any():
+            return None
+        return network if self.examine(network) < STILL_FITS * min(error for _, error in earlier.record.exams) else None
 
     def _fly(self, network: Network, seconds: float) -> Rollout:
         return simulate(

@@ -52,6 +52,7 @@ class RecoveryProblem:
         # The flight game's sampling is fixed by its contract.
         self.press_seconds = press_seconds(self.game, self.choice.stretches) * (self.game.controls != FLIGHT.controls)
         self.encoder = self._encoder()
+        self.layer_sizes = [self.encoder.shape[1], *settings.hidden, len(self.steered)]
         stretch = self.choice.stretches[-1]
         self.usual_features = np.median(stretch.recording.obs[stretch.frames], axis=0)
 

@@ -13,7 +13,7 @@ from mockingbird_ml.training.recovery.problem import RecoveryProblem
 
 SETTLING, WATCHED = 40, 100
 """Steps."""
-SLOWER = 0.15
+SLOWING = 0.15
 
 
 def with_responses(problem: RecoveryProblem, network: Network) -> Envelope:
@@ -26,13 +26,13 @@ def with_responses(problem: RecoveryProblem, network: Network) -> Envelope:
     references[:, lines.WIND] = physics.basis.wind
     for step in range(SETTLING + WATCHED):
         ordered = step >= SETTLING
-        lane, pace = np.array([0, 1, -1, 0]) * envelope.margin * ordered, 1 - np.array([0, 0, 0, SLOWER]) * ordered
+        lane, pace = np.array([0, 1, -1, 0]) * envelope.margin * ordered, 1 - np.array([0, 0, 0, SLOWING]) * ordered
         references[:, lines.PLACE] = np.outer(lane, [1, 0, 0]) - states.position * [1, 1, 0]
         references[:, lines.VELOCITY] = np.outer(pace * envelope.cruise, [0, 0, 1])
         inputs = encoder.sense(references, states.observe(problem.motion.units)) @ problem.encoder
         states = physics.step(states, problem.game.within_reach(network(inputs.clip(-encoder.WIDEST, encoder.WIDEST))))
         aside = (states.position[1, 0] - states.position[2, 0]) / (2 * envelope.margin)
-        errors.append([1 - aside, 1 - (states.speed[0] - states.speed[3]) / (SLOWER * envelope.cruise)])
+        errors.append([1 - aside, 1 - (states.speed[0] - states.speed[3]) / (SLOWING * envelope.cruise)])
     # The area under a step response's error is its time constant, or twice that for a critically damped spring.
     area = np.nan_to_num(np.array(errors[SETTLING:]), nan=1).clip(0, 1).sum(0) * lines.STEP
     return replace(envelope, sidestep=float(np.clip(area[0] / 2, 0.4, 3)), slowing=float(np.clip(area[1], 0.3, 10)))

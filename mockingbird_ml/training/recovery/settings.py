@@ -9,6 +9,8 @@ class Settings:
     batch: int = 64  # rollouts in a step of learning
     rounds: tuple[int, ...] = (10, 120, 250)  # the first gives players something to watch, and the second flies
     rate: float = 0.012
+    warm_rounds: tuple[int, ...] = (60,)  # for a network that flew this vehicle before
+    warm_rate: float = 0.003
     horizon: int = 30  # steps of physics in a rollout
     lessons: int = 20_000  # starts to draw the rollouts from
     made_up: float = 0.4  # the share of them on lines that the player never flew

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -21,17 +22,21 @@ DOUBTS = 256
 """Versions of the physics."""
 
 
-class Driver:
-    """A Student. Its rollouts follow `Follower`, less the junctions and what leads a lost vehicle home."""
+class RecoveryStudent:
+    """Its rollouts follow `Follower`, less the junctions and what leads a lost vehicle home."""
 
-    def __init__(self, problem: RecoveryProblem, seed: int) -> None:
+    def __init__(self, problem: RecoveryProblem, seed: int, start: Network | None = None) -> None:
         keras, tf = load_keras()
         self._problem, self._cost, rng = problem, Cost(problem), np.random.default_rng(seed)
-        sizes = [problem.encoder.shape[1], *problem.settings.hidden, len(problem.steered)]
+        sizes = problem.layer_sizes
         hidden = [keras.layers.Dense(size, "relu") for size in sizes[1:-1]]
         self.model = keras.Sequential([keras.Input((sizes[0],)), *hidden, keras.layers.Dense(sizes[-1])])
         *first, last, bias = first_weights(sizes, rng)
-        self.model.set_weights([*first, 0.05 * last, bias])
+        last *= 0.05
+        if start:
+            *first, last, bias = itertools.chain(*zip(start.weights, start.biases, strict=True))
+            last, bias = last / problem.control_spread, (bias - problem.usual_controls) / problem.control_spread
+        self.model.set_weights([*first, last, bias])
         self._output_scale = (problem.control_spread * problem.steered).astype(FLOAT32)
 
         def constants(*arrays: Any) -> list[Any]:
