@@ -24,7 +24,7 @@ from mockingbird_ml.games.flight import FLIGHT
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.recordings import Recording
 
-MOST_COMPARED, LONGEST_PIECE = 6000, 900
+MOST_FITTED, LONGEST_PIECE = 6000, 900
 """More than a fit can profit from; and the most that one stretch gives while others are waiting."""
 FEWEST_STEPS, TESTED_STEPS, MOST_TESTED = 60, 600, 60
 """Of a recording that can be tested, and that are tested; and the recordings that are."""
@@ -61,7 +61,7 @@ def reconcile(motion: Motion, game: Game) -> Agreement:
     tested = [recording for recording in testable if recording in chosen]
     samples = [_sample(flights[recording], TESTED_STEPS) for recording in tested]
     if len(tested) < 2 or not (anchor := _anchor(samples)):
-        return Agreement(_sample(motion.stretches, MOST_COMPARED), motion.stretches, [], [])
+        return Agreement(_sample(motion.stretches, MOST_FITTED), motion.stretches, [], [])
 
     strengths = [Strengths(anchor, sample) for sample in samples]
     signs = _true_signs(anchor, strengths, [not recording.human.any() for recording in tested], game)
@@ -89,7 +89,7 @@ def reconcile(motion: Motion, game: Game) -> Agreement:
                 factors = np.where(row == "patched", strengths[index].values / newest.values, 1)
                 patched += [_with_controls(s, game.within_reach(s.states.controls * factors)) for s in stretches]
         before_patch &= recording is not last_patched
-    return Agreement(_sample(current, MOST_COMPARED), current, patched, found)
+    return Agreement(_sample(current, MOST_FITTED), current, patched, found)
 
 
 def _with_controls(stretch: Stretch, controls: Floats) -> Stretch:

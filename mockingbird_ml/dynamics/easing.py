@@ -20,7 +20,7 @@ from mockingbird_ml.dynamics.regression import Regression, Steps
 RATES = np.geomspace(1.5, 12, 13)
 """That are tried, in the control's units a second."""
 LAGS_TRIED = (0, 2, 4, 6)
-MOST_TRIED, MOST_STRETCHES = 300, 3
+STEPS_TRIED, MOST_STRETCHES = 300, 3
 
 Ease = Callable[[float, float, float], float]
 
@@ -32,7 +32,7 @@ def _move_towards(most: float, at: float, to: float) -> float:
 def find_easing(motion: Motion) -> tuple[Motion, Floats]:
     """The motion as the vehicle felt it, and each control's rate, or 0 if it is not eased."""
     sample = sorted(motion.stretches, key=lambda stretch: -_jumps(stretch).sum())[:MOST_STRETCHES]
-    sample = [stretch[:MOST_TRIED] for stretch in sample]
+    sample = [stretch[:STEPS_TRIED] for stretch in sample]
     jumpy = np.sum([_jumps(stretch) for stretch in sample], axis=0) >= 10
     rates: Floats = np.zeros(len(jumpy))
     if jumpy.any():

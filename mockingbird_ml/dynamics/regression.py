@@ -33,7 +33,7 @@ USUAL_MEMORY = (0.5, 0.5, 0.5, 0.8, 0.8, 0.95)
 """The share of each output that lasts a step, unless the logs show otherwise."""
 ALIKE = 10
 """So many steps in a row tell about as much as one, since what a fit misses lasts."""
-FOLD_STEPS, FOLDS = 30, 4
+BLOCK_STEPS, FOLDS = 30, 4
 """Steps in a held-out block, and the folds that blocks are dealt into."""
 
 
@@ -52,7 +52,7 @@ class Steps:
     def __init__(self, lines: list[States]) -> None:
         self.now, self.next = States.join([line[:-1] for line in lines]), States.join([line[1:] for line in lines])
         self.left = np.concatenate([np.arange(len(line) - 1, 0, -1) for line in lines])  # until its line ends
-        self.fold = np.arange(len(self.now)) // FOLD_STEPS % FOLDS
+        self.fold = np.arange(len(self.now)) // BLOCK_STEPS % FOLDS
         self.turn = rotation(self.next.spin * STEP)
         self._lagging = np.empty((len(self.now), len(LAGS), self.now.controls.shape[1]))
         held = self._lagging[0]

@@ -2,20 +2,18 @@
 
 from mockingbird_ml.dynamics.regression import Effect
 from mockingbird_ml.runtime.lines import STEP
-from mockingbird_ml.training.recovery.forecast import AXIS_NAMES
+from mockingbird_ml.training.recovery.forecast import MOTIONS
 from mockingbird_ml.training.recovery.problem import RecoveryProblem
 
 ON_THE_GROUND = 1, 3, 5
-"""Of the AXIS_NAMES. The others are the ground's doing."""
+"""Of the MOTIONS. The others are the ground's doing."""
 
 
 def gains(problem: RecoveryProblem) -> list[tuple[str, float]]:
     """For each axis, the share of the error of assuming that nothing changes that the fit removes."""
     fit = problem.fit
     shares = 1 - (fit.error + 1e-9) / (fit.error_if_steady + 1e-9)
-    return [
-        (AXIS_NAMES[axis], float(shares[axis])) for axis in (ON_THE_GROUND if fit.grounded else range(len(AXIS_NAMES)))
-    ]
+    return [(MOTIONS[axis], float(shares[axis])) for axis in (ON_THE_GROUND if fit.grounded else range(len(MOTIONS)))]
 
 
 def lags(problem: RecoveryProblem) -> list[tuple[str, float | None]]:

@@ -15,7 +15,7 @@ from mockingbird_ml.runtime.envelope import SLOWEST_PACE, Envelope
 from mockingbird_ml.runtime.orders import AT, GOING, INTENT, RADIUS, WANTS
 
 PLAN_SECONDS = 0.1
-PLANNING_AT_ONCE = 96
+AT_ONCE = 96
 """Drivers that plan at once: few enough to stay in the CPU's cache."""
 NEIGHBOURS, OBSTACLES = 8, 3
 LANES = np.r_[np.linspace(-1, 1, 9), 0.6j + np.linspace(-0.8, 0.8, 3), 1j].astype(np.complex64)
@@ -67,11 +67,8 @@ def right_of(velocity: Floats) -> Floats:
 
 def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: int) -> tuple[Floats, Floats, Floats]:
     """Each one's lane, its share of the pace that it wants, and its way to that lane."""
-    if len(drivers.seats) > PLANNING_AT_ONCE:
-        blocks = (
-            drivers.part(slice(start, start + PLANNING_AT_ONCE))
-            for start in range(0, len(drivers.seats), PLANNING_AT_ONCE)
-        )
+    if len(drivers.seats) > AT_ONCE:
+        blocks = (drivers.part(slice(start, start + AT_ONCE)) for start in range(0, len(drivers.seats), AT_ONCE))
         plans = [plan_lanes(envelope, block, traffic, vehicles) for block in blocks]
         lane, share, way = map(np.concatenate, zip(*plans, strict=True))
         return lane, share, way

@@ -22,7 +22,7 @@ WORTH_ADVICE = 0.8
 BAD_FIT = 0.85
 """An axis fits badly if the next second's error is this share of that of assuming that nothing changes."""
 SLOW_LOGGER = 0.11
-AXIS_NAMES = ("pitch", "yaw", "roll", "sideways speed", "vertical speed", "forward speed")
+MOTIONS = ("pitch", "yaw", "roll", "sideways speed", "vertical speed", "forward speed")
 
 
 class Cause(NamedTuple):
@@ -86,7 +86,7 @@ def _why_the_line_is_lost(problem: RecoveryProblem) -> Cause:
         return Cause(
             "bad_fit",
             "developer",
-            f"the vehicle's {AXIS_NAMES[badness.argmax()]} could not be predicted from the logs. Check that every control "
+            f"the vehicle's {MOTIONS[badness.argmax()]} could not be predicted from the logs. Check that every control "
             "that moves it is recorded, as it is applied, and that nothing else pushes it about.",
         )
     if unmoved.any() and (fit.effects != Effect.NONE).sum() < 3 - fit.grounded:

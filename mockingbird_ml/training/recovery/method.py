@@ -41,7 +41,7 @@ class Recovery:
         self.problem = RecoveryProblem(recordings, settings)
         self.lap_seconds = self.problem.graph.lap_seconds
         self._reflex = Reflex(None, [])
-        self._start = earlier and self._warm_start(earlier)
+        self._start = self._warm_start(earlier) if earlier else None
         rounds, rate = (settings.warm_rounds, settings.warm_rate) if self._start else (settings.rounds, settings.rate)
         self.schedule = Schedule(settings.batch, rounds, rate, patience=2, at_once=10, clip=1.0)
 
