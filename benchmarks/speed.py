@@ -1,8 +1,9 @@
 """Times every command through a real process, with the peers in the same run. It prints docs/performance.md's tables.
 
-    python benchmarks/speed.py [serving] [busy] [training] [commands] [--peers PYTHON]
+    python benchmarks/speed.py [serving] [busy] [training] [sizes] [commands] [--frozen PROGRAM]
+                               [--imitation PYTHON] [--d3rlpy PYTHON]
 
-PYTHON has imitation, d3rlpy and msgpack installed; without it those two peers are left out.
+Each PYTHON has that peer and msgpack installed. They need different releases of Gymnasium, so they cannot share one.
 """
 
 import argparse
@@ -76,15 +77,14 @@ def piece_of(flight, part):
 
 
 class Bench:
-    def __init__(self, folder, other_python):
+    def __init__(self, folder, pythons, frozen):
         self.folder, self.lap_folder, self.model = folder, folder / "lap", folder / "model"
         [self.lap] = record(World(), self.lap_folder, seed=1)
         # Planes fly another lap than the one that was learned.
         [self.other_lap] = record(World(), folder / "other", seed=2)
         timed(*CLI, "train", "--data", self.lap_folder, "--model", self.model)
-        self.pythons = {"keras": sys.executable} | dict.fromkeys(
-            ["imitation", "d3rlpy"] * bool(other_python), other_python
-        )
+        self.pythons = {"keras": sys.executable} | {name: python for name, python in pythons.items() if python}
+        self.programs = {"mockingbird": CLI} | ({"frozen": [frozen]} if frozen else {})
 
     def flock(self, planes):
         """A tick's observations after another, for planes spread round the lap."""
@@ -102,7 +102,7 @@ class Bench:
 
     def serving(self):
         peers.write_onnx(self.folder)
-        commands = {"mockingbird": [*CLI, "serve", "--model", self.model]}
+        commands = {name: [*program, "serve", "--model", self.model] for name, program in self.programs.items()}
         for name, python in ({"floor": sys.executable, "onnxruntime": sys.executable} | self.pythons).items():
             commands[name] = [python, peers.__file__, "serve", name, self.folder]
         pipes, rows = {}, {}
@@ -154,35 +154,54 @@ class Bench:
             f"median {middle:.2f} ms, 99th percentile {high:.2f}, worst {worst:.1f}"
         )
 
+    def trainer(self, data, model=None):
+        """Into a copy of `model`, or an empty folder."""
+        folder = tempfile.mkdtemp(dir=self.folder)
+        if model:
+            shutil.copytree(model, folder, dirs_exist_ok=True)
+        return Pipe(*CLI, "train", "--data", data, "--model", folder, "--stdio")
+
     def training(self):
-        def milestones():
-            pipe = Pipe(
-                *CLI, "train", "--data", self.lap_folder, "--model", tempfile.mkdtemp(dir=self.folder), "--stdio"
-            )
-            checkpoints = []
-            while (kind := pipe.receive()["type"]) != "done":
-                checkpoints += [time.perf_counter() - pipe.began] * (kind == "checkpoint")
+        def milestones(data=self.lap_folder, model=None):
+            """Seconds to the first step of learning, to each checkpoint, and to the end."""
+            pipe, steps, checkpoints = self.trainer(data, model), [], []
+            while (event := pipe.receive())["type"] != "done":
+                steps += [time.perf_counter() - pipe.began] * (event.get("message") == "Teaching the pilots")
+                checkpoints += [time.perf_counter() - pipe.began] * (event["type"] == "checkpoint")
             pipe.close()
-            return *checkpoints[:2], time.perf_counter() - pipe.began
+            return steps[0], *checkpoints, time.perf_counter() - pipe.began
 
         def stopping(after):
-            pipe = Pipe(
-                *CLI, "train", "--data", self.lap_folder, "--model", tempfile.mkdtemp(dir=self.folder), "--stdio"
-            )
+            pipe = self.trainer(self.lap_folder)
             time.sleep(after)
             start = time.perf_counter()
             pipe.close()
             return time.perf_counter() - start
 
         runs = [(timed(sys.executable, "-c", "import keras")[0], *milestones()) for _ in range(3)]
-        keras, first, second, end = np.median(runs, axis=0)
+        keras, _, first, second, *_, end = np.median(runs, axis=0)
         print(f"import keras {keras:.1f} s; checkpoints at {first:.1f} and {second:.1f} s; done {end:.1f} s")
-        print(f"Slowest of 8 stops spread over a run: {max(map(stopping, np.linspace(0, end, 8))):.2f} s")
-        spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count())]
-        print(f"Beside a busy process on each core: done {milestones()[-1]:.1f} s")
-        for spinner in spinners:
-            spinner.kill()
+        print(f"Slowest of 6 stops spread over a run: {max(map(stopping, np.linspace(0, 0.9 * end, 6))):.2f} s")
 
+        two_laps = shutil.copytree(self.lap_folder, self.folder / "two laps")
+        write_flight(two_laps / "second.flight", self.other_lap)
+        for name, model in [("afresh", None), ("after the first", self.model)]:
+            runs = [milestones(two_laps, model) for _ in range(3)]
+            learning, done = np.median([(run[-1] - run[0], run[-1]) for run in runs], axis=0)
+            print(f"Two laps, {name}: done {done:.1f} s, of which {learning:.1f} s after the first steps")
+
+        for name, work in [("alone", lambda: time.sleep(10)), ("beside `train`", milestones)]:
+            game = [Pipe(sys.executable, Path(__file__).with_name("busy_thread.py")) for _ in range(os.cpu_count())]
+            start = time.perf_counter()
+            work()
+            took = time.perf_counter() - start
+            for thread in game:
+                thread.process.stdin.close()
+            frames = np.concatenate([thread.receive() for thread in game]) * 1e3
+            mean, (high, worst) = frames.mean(), np.percentile(frames, [99, 100])
+            print(f"Busy threads {name}, {took:.1f} s: frames of {mean:.1f} ms, 99% {high:.1f}, worst {worst:.1f}")
+
+    def sizes(self):
         record(WORLDS["free"], self.folder / "free")
         hour = record(World(), self.folder / "new", laps=66)
         for number in range(5000):
@@ -190,7 +209,10 @@ class Bench:
             write_flight(self.folder / "pieces" / f"{number}.flight", piece_of(flight, part))
         folders = [self.lap_folder, self.folder / "free", self.hours(1), self.hours(10), self.folder / "pieces"]
         for data in folders:
-            row(f"train: {data.name}", *CLI, "train", "--data", data)
+            row(f"train: {data.name}", *CLI, "train", "--data", data, "--model", tempfile.mkdtemp(dir=self.folder))
+        for data in (self.lap_folder, self.hours(1)) if "frozen" in self.programs else ():
+            model = tempfile.mkdtemp(dir=self.folder)
+            row(f"frozen train: {data.name}", *self.programs["frozen"], "train", "--data", data, "--model", model)
         np.savez(self.folder / "lap.npz", obs=self.lap.obs, actions=FLIGHT.nearest_actions(self.lap.controls))
         for name, python in self.pythons.items():
             row(f"{name}: lap", python, peers.__file__, "train", name, self.folder / "lap.npz")
@@ -219,12 +241,14 @@ def row(name, *command, repeats=1):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=["serving", "busy", "training", "commands"])
-    parser.add_argument("--peers", metavar="PYTHON")
+    parser.add_argument("parts", nargs="*", default=["serving", "busy", "training", "sizes", "commands"])
+    parser.add_argument("--frozen", type=os.path.abspath, metavar="PROGRAM")
+    parser.add_argument("--imitation", type=os.path.abspath, metavar="PYTHON")
+    parser.add_argument("--d3rlpy", type=os.path.abspath, metavar="PYTHON")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)  # the peers leave logs behind
-        bench = Bench(Path(folder), args.peers)
+        bench = Bench(Path(folder), {"imitation": args.imitation, "d3rlpy": args.d3rlpy}, args.frozen)
         for part in args.parts:
             print(f"\n{part}", flush=True)
             getattr(bench, part)()

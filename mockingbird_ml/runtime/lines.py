@@ -42,7 +42,7 @@ POSE = np.r_[flight.POSITION, flight.FORWARD, flight.UP, flight.SPEED]
 def pulls(velocity: Floats, following: Ints) -> Floats:
     """(waypoints, 3), (waypoints,) -> (waypoints, 9)"""
     at: Ints = np.arange(len(velocity))
-    ahead = []
+    ahead, following = [], following.astype(np.intp)  # or `take` would convert it at every step
     for step in range(PULL_SPANS[-1] + 1):
         if step in PULL_SPANS:
             ahead.append(velocity.take(at, axis=0))
@@ -54,7 +54,7 @@ def pulls(velocity: Floats, following: Ints) -> Floats:
 def marks_of(references: Floats, slopes: Floats, timed: Ints | Bools) -> Floats:
     """(waypoints, 7): each one's place, what turns an offset from it into steps, and whether it is timed."""
     stride = slopes[:, PLACE]
-    per_step = stride * ((1 - timed) / np.maximum(np.vecdot(stride, stride), 1e-30))[:, None]
+    per_step = stride * ((timed == 0) / np.maximum(np.vecdot(stride, stride), 1e-30))[:, None]
     return np.hstack([references[:, PLACE], per_step, timed[:, None]], dtype=references.dtype)
 
 
@@ -134,7 +134,7 @@ class Lines:
     def hop(self, steps: int) -> Ints:
         """(waypoints,): the one so many steps on."""
         if steps not in self._hops:
-            self._hops[steps] = self.following[self.hop(steps - 1)] if steps > 1 else self.following
+            self._hops[steps] = self.following.take(self.hop(steps - 1)) if steps > 1 else self.following
         return self._hops[steps]
 
     @cached_property
@@ -160,7 +160,7 @@ class Lines:
     @cached_property
     def marks(self) -> Floats:
         """By waypoint plus 1. Row 0 is out of all reach."""
-        return np.vstack([[1e15, *[0] * 6], marks_of(self.references, self.slopes, self.timed)], dtype=FLOAT32)
+        return np.vstack([np.array([1e15, *[0] * 6], FLOAT32), marks_of(self.references, self.slopes, self.timed)])
 
     @cached_property
     def ahead(self) -> Ints:
