@@ -12,7 +12,7 @@ DEVELOPERS_COMMANDS = ["demo", "export", "play", "report"]
 # Keras, TensorFlow, SciPy and rich mention these, but do without them for all that we ask.
 UNUSED = [
     *("grpc", "h5py", "matplotlib", "PIL", "psutil", "requests", "tensorboard"),
-    *("hypothesis", "pkg_resources", "pytest", "setuptools"),
+    *("hypothesis", "markdown_it", "pkg_resources", "pydoc_data", "pygments", "pytest", "setuptools"),
     *("keras.src.backend.jax", "keras.src.backend.numpy", "keras.src.backend.openvino", "keras.src.backend.torch"),
     *("scipy.fft", "scipy.integrate", "scipy.interpolate", "scipy.io", "scipy.optimize", "scipy.signal", "scipy.stats"),
     *("tensorflow.lite", "tensorflow.python.profiler.internal._pywrap_profiler_plugin"),

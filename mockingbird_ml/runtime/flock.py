@@ -22,8 +22,8 @@ from mockingbird_ml.runtime.orders import Gates, Orders
 from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.runtime.step import step
 
-BLOCK = 512
-"""Rows scored at once: few enough to stay in the CPU's cache."""
+BLOCK = 4096
+"""Rows scored at once: enough to hide the cost of NumPy's calls, and few enough to bound the memory."""
 MASKED = np.float32(-1e30)
 """A score below any other. Minus infinity would make NaN at an obedience of 1."""
 
