@@ -17,7 +17,6 @@ from mockingbird_ml.practice.replay import DIED, GOING, Replay, pick_surprising,
 from mockingbird_ml.practice.rows import resized
 from mockingbird_ml.practice.settings import PracticeSettings
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.runtime.flock import BLOCK
 from mockingbird_ml.runtime.pilot import Pilot, Policy
 from mockingbird_ml.runtime.window import memory_size, slide
 
@@ -30,6 +29,8 @@ GUIDED_EPSILON = 0.04
 TYPICAL_LEAD = 3.0
 """Served scores are scaled so that the best action usually leads by this much, which makes obedience mean the same
 in every game."""
+CACHED_ROWS = 512
+"""Rows valued at once: few enough to stay in the CPU's cache."""
 
 
 class QTrainer:
@@ -177,8 +178,7 @@ class QTrainer:
         return 1 - 1 / min(HORIZON_IN_LIVES * self._gate.usual_life or math.inf, self._settings.horizon)
 
     def _values(self, inputs: Floats) -> Floats:
-        if len(inputs) <= BLOCK:
+        if len(inputs) <= CACHED_ROWS:
             return self._q_function.values(inputs)
-        return np.concatenate(
-            [self._q_function.values(inputs[row : row + BLOCK]) for row in range(0, len(inputs), BLOCK)]
-        )
+        blocks = np.split(inputs, range(CACHED_ROWS, len(inputs), CACHED_ROWS))
+        return np.concatenate([self._q_function.values(block) for block in blocks])
