@@ -100,7 +100,7 @@ def route_through(gates: Gates, follower: Follower, unit_length: float) -> Route
         0 if gates.closed else np.searchsorted(at, spline.knots[-1 - CIRCLE]) + 1 if circles else len(at) - 1
     )
     way = unit(spline.at(at + 0.01 * spacing) - position)
-    phase = ((at - gate_knots[0]) / (gate_knots[-1] - gate_knots[0])).clip(0, 1)
+    phase = ((at - gate_knots[0]) / (gate_knots[-1] - gate_knots[0] + 1e-30)).clip(0, 1)
 
     too_tight = knots[(curvature[kept] * envelope.tightest > 1) & (knots >= gate_knots[0]) & (knots <= gate_knots[-1])]
     tight = np.unique(np.interp(too_tight, gate_knots, np.arange(len(gate_knots))).round().astype(int) % len(points))
