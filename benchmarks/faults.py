@@ -2,7 +2,7 @@
 
     python benchmarks/faults.py [FAULT ...] [--size N] [--seed N]
 
-The faults are in tests/faults, whose tests run them small. They need Linux.
+The faults are in tests/faults, whose tests run them small. They need Linux, and `csharp_files` the C# toolchain.
 """
 
 import argparse

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tests.faults import disks, kills, mutations, parents, soak
+from tests.faults import csharp, disks, kills, mutations, orders, own_flights, parents, soak
 
 
 class Fault(NamedTuple):
@@ -21,6 +21,9 @@ FAULTS = {
     "growing_logs": Fault(disks.growing_logs, 1, 10),
     "parents": Fault(parents.parents, 1, 10),
     "mutations": Fault(mutations.mutations, 5_000, 100_000),
+    "orders": Fault(orders.orders, 30, 1_500),
+    "csharp_files": Fault(csharp.csharp_files, 600, 5_000),
     "mutated_trainings": Fault(mutations.mutated_trainings, 2, 100),
+    "own_flights": Fault(own_flights.own_flights, 1, 14),
     "soak": Fault(soak.soak, 400_000, 10_000_000),
 }

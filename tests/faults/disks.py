@@ -1,5 +1,6 @@
 """Folders that fill up, refuse, vanish or change under the program's hands."""
 
+import io
 import os
 import random
 import resource
@@ -11,6 +12,7 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
+import msgpack
 import numpy as np
 
 from mockingbird_ml.recordings import read_recordings
@@ -114,33 +116,43 @@ def changing_models(stock, folder, size, seed):
 def growing_logs(stock, folder, size, seed):
     """A log is written in pieces that end anywhere, while others come and go. Every reading gets its true start."""
     rng, counts, whole = random.Random(seed), Counter(), stock.log.read_bytes()
+    entries = msgpack.Unpacker(io.BytesIO(whole))
+    ends = [entries.tell() for _ in entries]
     for turn in range(size):
-        data, over = folder / f"data-{turn}", threading.Event()
-        data.mkdir()
-        log, start = data / stock.log.name, rng.randrange(len(whole) // 5, len(whole) // 2)
-        log.write_bytes(whole[:start])
-        recorder = threading.Thread(target=_keep_writing, args=[log, whole[start:], random.Random(rng.random()), over])
-        recorder.start()
-        try:
+        (data := folder / f"data-{turn}").mkdir()
+        log, chunk = data / stock.log.name, rng.randrange(len(ends) // 2, len(ends) - 2)
+        log.write_bytes(whole[: rng.randrange(len(whole) // 5, ends[chunk] // 2)])
+        with _growing(log, whole[: ends[chunk]], 100, rng):
             for _ in range(200):
                 recording = read_recordings(data, lambda sentence: None)[0]
                 assert np.array_equal(recording.obs, stock.lap.obs[: len(recording.obs)])
                 counts["readings"] += 1
+        # This chunk is never finished, so what is learned does not depend on how soon training reads it.
+        with _growing(log, written := whole[: ends[chunk + 1] - 1], 1, rng):
             run("train", "--data", data).check_returncode()
-        finally:
-            over.set()
-            recorder.join()
-        assert log.read_bytes() == whole
+        assert log.read_bytes() == written
         assert newest_number(data / "model")
         counts["trainings"] += 1
     return dict(counts)
 
 
-def _keep_writing(log, rest, rng, over):
+@contextmanager
+def _growing(log, whole, most_at_once, rng):
+    rest, over = whole[log.stat().st_size :], threading.Event()
+    recorder = threading.Thread(target=_keep_writing, args=[log, rest, most_at_once, random.Random(rng.random()), over])
+    recorder.start()
+    try:
+        yield
+    finally:
+        over.set()
+        recorder.join()
+
+
+def _keep_writing(log, rest, most_at_once, rng, over):
     unkept = log.with_name("unkept.flight")  # as when a game discards a flight that was too short
     with log.open("ab", buffering=0) as file:
         while not over.wait(0.001):
-            size = rng.randrange(1, 100)
+            size = rng.randint(1, most_at_once)
             file.write(rest[:size])
             rest = rest[size:]
             (unkept.unlink if unkept.exists() else unkept.touch)()

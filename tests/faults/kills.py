@@ -59,7 +59,7 @@ def _train_once(stock, model, moment, rng, counts):
         if moment in ("at work", "at a write"):
             wait_until(lambda: said(("Resuming", "Teaching")) or not listener.is_alive())
         if moment == "at a write":
-            wait_until(lambda: _parts(model) - parts or not listener.is_alive(), pause=0.0005)
+            _wait_for_a_write(model, listener.is_alive)
         else:
             listener.join(moment and rng.uniform(0, stock.training_seconds / (8 if moment == "at work" else 1)))
         trainer.process.kill()
@@ -91,7 +91,8 @@ def practice_kills(stock, folder, size, seed):
                 _practise_once(model, method, MOMENTS[(counts["kills"] + 2) % 3], seconds, rng, counts)
             _practise_once(model, method, None, 0, rng, counts)
             game.wait_for(newest_number(model))
-        assert not list(model.glob("*.partial")), list(model.iterdir())
+        # Half a checkpoint lies there until the next is written over it, which may take many runs.
+        assert {name for name, _ in _parts(model)} <= {f"{newest_number(model) + 1:06}.pilot.partial"}
         counts.update({"requests": len(game.models), "reloads": len(set(game.models)) - 1})
     return dict(counts)
 
@@ -115,7 +116,7 @@ def _practise_once(model, method, moment, seconds, rng, counts):
             wait_until(lambda: len(replies) > tick or not player.is_alive())
         elif moment == "at a write":
             wait_until(lambda: len(replies) > 1 or not player.is_alive())
-            wait_until(lambda: _parts(model) - parts or practice.process.poll() is not None, pause=0.0005)
+            _wait_for_a_write(model, lambda: practice.process.poll() is None)
         else:
             with suppress(subprocess.TimeoutExpired):
                 practice.process.wait(rng.uniform(0, seconds) if moment else PATIENCE)
@@ -140,12 +141,23 @@ def _saved_steps(model):
     return read_archive(resume, session.RESUME_FORMAT)["counts"][0]
 
 
+def _wait_for_a_write(model, is_running):
+    """On a busy machine it may be over before it is seen, and then the kill comes just after it."""
+    before = _stamps(model, "*")
+    wait_until(lambda: _stamps(model, "*") - before or not is_running(), pause=0.0005)
+
+
 def _parts(model):
     """The files that are being written, or that a kill left so."""
-    parts = set()
-    with suppress(FileNotFoundError):
-        parts.update((path.name, path.stat().st_mtime_ns) for path in model.glob("*.partial"))
-    return parts
+    return _stamps(model, "*.partial")
+
+
+def _stamps(model, pattern):
+    stamps = set()
+    for path in model.glob(pattern):
+        with suppress(FileNotFoundError):
+            stamps.add((path.name, path.stat().st_mtime_ns))
+    return stamps
 
 
 def _policy(model):

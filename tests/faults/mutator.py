@@ -83,3 +83,31 @@ def _with_odd_numbers(old, rng):
     places = slice(None) if rng.random() < 0.2 else rng.randrange(new.size)
     new.reshape(-1)[places] = rng.choice(ODD_FLOATS if new.dtype.kind == "f" else ODD_NUMBERS)
     return new
+
+
+def with_another_number(parent, rng):
+    """A map of the same structure, which is far likelier than a `mutated` one to be opened and flown."""
+    parent = copy.copy(parent)
+    entries = parent.items() if isinstance(parent, dict) else enumerate(parent)
+    keys = [key for key, value in entries if isinstance(value, dict | list | float | msgpack.ExtType) and value != []]
+    if keys:
+        value = parent[key := rng.choice([key for key in keys if key in ("policy", "mind")] * 20 + keys)]
+        if isinstance(value, float):
+            parent[key] = rng.choice([rng.choice(ODD_FLOATS), value * 10 ** rng.uniform(-9, 9)])
+        elif isinstance(value, msgpack.ExtType):
+            dtype, shape, values = msgpack.unpackb(value.data)
+            parent[key] = array(dtype, shape, values and _with_odd_numbers(np.frombuffer(values, dtype), rng).tobytes())
+        else:
+            parent[key] = with_another_number(value, rng)
+    return parent
+
+
+def spoil(frames, rng):
+    """Some rows and columns of a recording, in place."""
+    row, column = rng.randrange(len(frames)), rng.randrange(frames.shape[1])
+    rows = rng.choice([slice(None), slice(row, row + 1), slice(row, row + 100), slice(row % 7, None, 7)])
+    columns = rng.choice([slice(None), slice(column, column + 1), slice(column, column + 3)])
+    with np.errstate(all="ignore"):
+        factor = rng.choice([-1, 1e-20, 1e-6, 10, 1e6, 1e11])
+        part = frames[rows, columns]
+        part[:] = rng.choice([rng.choice(ODD_FLOATS), part * factor, part + factor, part[::-1], part[:1]])

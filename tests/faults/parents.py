@@ -107,7 +107,8 @@ def sends_byte_by_byte(arguments, request, rng):
             program.write(bytes([byte]))
             time.sleep(rng.uniform(0, 0.0003))
         if is_train:
-            assert program.until("done")[-1]["type"] == "done"
+            # It ends with stdin still open. A game that is slow to take the warnings may never hear the `done`.
+            assert all(event["type"] != "error" and event.get("stopped", True) for event in program.until())
         else:
             assert [program.receive()["type"] for _ in range(2)] == ["actions"] * 2
         return _close(program.process)

@@ -14,13 +14,20 @@ from mockingbird_ml.sandbox.world import WORLDS
 from mockingbird_ml.store.checkpoints import checkpoint_files
 from mockingbird_ml.store.pilot_file import read_pilot
 from tests.processes import PATIENCE, Child, run
+from tests.unity import toolchain
 
 
 class Stock:
     """A scripted lap, and models made by the real commands. Each is made when first wanted; spoil only copies."""
 
-    def __init__(self, folder):
+    training_seconds = 12.0
+    """Roughly, until one has been timed. It says only when kills land."""
+
+    def __init__(self, folder, trained=None):
+        """`trained` is that lap's model, if there is one already."""
         self.folder, self.data = folder, folder / "lap"
+        if trained:
+            self.trained = trained
         self.lap = record(WORLDS["lap"], self.data, seed=1)[0]
         self.log = self.data / self.lap.name
         self.planes = self.lap.obs[::150][:16]
@@ -39,6 +46,12 @@ class Stock:
     @cached_property
     def network(self):
         return self._practised("network")
+
+    @cached_property
+    def runner(self):
+        """The C# tests' executable."""
+        (self.folder / "csharp").mkdir()
+        return toolchain.build(self.folder / "csharp")
 
     def _practised(self, method):
         with Practice(self.folder / method, method) as practice:

@@ -6,19 +6,20 @@ import msgpack
 import pytest
 
 from tests.faults.catalogue import FAULTS
-from tests.faults.mutations import with_checksum
 from tests.faults.mutator import array
 from tests.faults.rig import Stock, copy_of, is_sentence, newest_file, newest_number
+from tests.faults.samples import with_checksum
 from tests.processes import Child
 
 
 @pytest.fixture(scope="module")
-def stock(tmp_path_factory):
-    return Stock(tmp_path_factory.mktemp("stock"))
+def stock(tmp_path_factory, lap_model):
+    return Stock(tmp_path_factory.mktemp("stock"), lap_model)
 
 
-@pytest.mark.parametrize("name", FAULTS)
+@pytest.mark.parametrize("name", [name for name in FAULTS if name != "csharp_files"])
 def test_the_program_keeps_its_promises_under(name, stock, tmp_path):
+    """The one that needs the C# toolchain is in tests/unity/test_runtime.py."""
     fault = FAULTS[name]
     assert fault.inject(stock, tmp_path, fault.small_size, 0)
 

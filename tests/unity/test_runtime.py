@@ -1,12 +1,10 @@
 """Holds unity_bridge/Core/Runtime/ to mockingbird_ml/runtime/. Change one, and these fail until the other follows."""
 
 import importlib
-import random
-import zlib
 from dataclasses import replace
 from itertools import pairwise
+from types import SimpleNamespace
 
-import msgpack
 import numpy as np
 import pytest
 
@@ -19,7 +17,8 @@ from mockingbird_ml.runtime.pilot import Pilot
 from mockingbird_ml.sandbox.player import Places
 from mockingbird_ml.sandbox.world import WORLDS
 from mockingbird_ml.store.checkpoints import checkpoint_files, require_checkpoint
-from tests.faults.mutator import mutated
+from tests.faults.catalogue import FAULTS
+from tests.faults.csharp import csharp_files
 from tests.processes import PROGRAM
 from tests.test_stored import V1
 from tests.unity import toolchain
@@ -219,19 +218,6 @@ def test_each_constant_has_pythons_value(csharp):
         assert [complex(number.replace("+-", "-")) for number in numbers] == pytest.approx(expected, abs=1e-6), name
 
 
-def test_a_damaged_or_hostile_file_gets_a_sentence_in_bounded_memory_or_else_flies(csharp, kart, tmp_path):
-    models = [kart / "model"] * 5 + [V1 / kind for kind in ("plain", "table", "window")]
-    for seed in range(600):
-        rng = random.Random(seed)
-        wrapper = msgpack.unpackb(checkpoint_files(rng.choice(models))[0][1].read_bytes())
-        if seed % 10:  # with a checksum that is right, as an attacker would give it
-            contents = mutated([msgpack.unpackb(wrapper["contents"])], rng)
-            file = msgpack.packb(wrapper | {"contents": contents, "crc32": zlib.crc32(contents)})
-        else:
-            file = mutated([wrapper], rng)
-        (tmp_path / f"{seed}.pilot").write_bytes(file)
-    opened = [line.split(" ", 2) for line in csharp("Traces.OpenAndFlyEach").splitlines()]
-    for name, allocated, outcome in opened:
-        assert int(allocated) < 4 * (tmp_path / name).stat().st_size + 2**20
-        assert outcome == "flew" or f"{name} is damaged" in outcome or "newer Mockingbird" in outcome
-    assert len(opened) == 600 and 50 < sum(outcome == "flew" for *_, outcome in opened) < 400
+def test_a_damaged_file_or_an_extreme_order_gets_a_sentence_or_else_flies(runner, tmp_path):
+    counts = csharp_files(SimpleNamespace(runner=runner), tmp_path, FAULTS["csharp_files"].small_size, 0)
+    assert min(counts[kind] for kind in ("mutants refused", "mutants flown", "sound files flown")) > 50

@@ -34,10 +34,10 @@ namespace Mockingbird.Tests
                 Make(game.Features.Count - FlightFeatures.Count, f => game.Features[FlightFeatures.Count + f]));
         }
 
-        static Route RouteOf(Value route) => new Route(
+        public static Route RouteOf(Value route) => new Route(
             MemoryMarshal.Cast<byte, Vector3>(route["points"].Bytes).ToArray(), route["closed"].Flag, Floats(route["room"]));
 
-        static Ground GroundOf(Value ground)
+        public static Ground GroundOf(Value ground)
         {
             float[] shape = ground["shape"].Numbers(), low = ground["low"].Numbers(), high = ground["high"].Numbers();
             var heights = new float[(int)shape[0], (int)shape[1]];
@@ -87,13 +87,14 @@ namespace Mockingbird.Tests
             }
         }
 
-        static void Order(Value tick, Flock flock, Seat[] seats, List<Route> routes)
+        public static void Order(Value tick, Flock flock, Seat[] seats, List<Route> routes)
         {
             static float Each(Value list, int row, float usual) => list.IsNil || list.Nth(row).IsNil ? usual : (float)list.Nth(row).Number;
             float[] obs = Floats(tick["obs"]), targets = Floats(tick["targets"]);
+            int width = obs.Length / seats.Length; // a mutated file may have other features
             for (int row = 0; row < seats.Length; row++)
             {
-                Array.Copy(obs, row * seats[row].Features.Length, seats[row].Features, 0, seats[row].Features.Length);
+                Array.Copy(obs, row * width, seats[row].Features, 0, Math.Min(width, seats[row].Features.Length));
                 (seats[row].Smooth, seats[row].Obedience) = (row % 2 == 0, Each(tick["obedience"], row, 0));
                 seats[row].Orders = new Orders
                 {
@@ -124,49 +125,6 @@ namespace Mockingbird.Tests
                     foreach (object value in field.GetValue(null) as Array ?? new[] { field.GetValue(null) }) Console.Write($" {Text(value)}");
                     Console.WriteLine();
                 }
-            }
-        }
-
-        /// <summary>A line for each file: its name, the bytes that opening it took, and "flew" or the sentence that it got.</summary>
-        public static void OpenAndFlyEach()
-        {
-            foreach (string path in Directory.GetFiles(".", "*.pilot"))
-            {
-                (byte[] file, string outcome, long bytes) = (File.ReadAllBytes(path), "flew", GC.GetAllocatedBytesForCurrentThread());
-                Core.Runtime.Pilot pilot = null;
-                try
-                {
-                    pilot = Core.Runtime.Pilot.Read(file, path);
-                }
-                catch (Problem problem)
-                {
-                    outcome = problem.Message;
-                }
-                Console.WriteLine($"{Path.GetFileName(path)} {GC.GetAllocatedBytesForCurrentThread() - bytes} {outcome}");
-                if (pilot != null) Fly(pilot, file);
-            }
-        }
-
-        static void Fly(Core.Runtime.Pilot pilot, byte[] file)
-        {
-            using var flock = new Flock(pilot.Game);
-            flock.AddModel(file, "It");
-            Seat[] seats = Make(4, _ => flock.Join());
-            if (pilot.Policy is Core.Runtime.Follower)
-            {
-                foreach (Seat seat in seats) (seat.Orders.Radius, seat.Orders.Variety) = (2, 1);
-                seats[1].Orders.Target = new Target(Vector3.One, Vector3.One);
-                (seats[2].Orders.Route, seats[3].Orders.Route) = (new Route(Heat.Gates, true), new Route(Heat.Gates, false));
-                (flock.CountLaps, flock.Ground) = (true, new Ground(new float[2, 2], -Vector2.One, Vector2.One));
-            }
-            var random = new Random(1);
-            foreach (float size in new[] { 0, 1, 1, 1e6f, 1e12f, 1, float.NaN })
-            {
-                foreach (Seat seat in seats)
-                    Make(seat.Features.Length, _ => size * (2 * (float)random.NextDouble() - 1)).CopyTo(seat.Features, 0);
-                flock.Send();
-                flock.Collect();
-                foreach (Seat seat in seats) Check(Array.TrueForAll(seat.Controls, float.IsFinite), "a control is not finite");
             }
         }
     }
