@@ -91,10 +91,10 @@ class Training:
             raise Problem("bad_method", "Teaching recovery needs the flight game's 25 features. Use --method plain.")
         # SciPy is slow to import, and a run with nothing new to learn should end at once.
         from mockingbird_ml.dynamics.motion import Unfit
-        from mockingbird_ml.training.recovery.method import Recovery
+        from mockingbird_ml.training.own_flights import recovery_from
 
         try:
-            return Recovery(recordings, self.seed, earlier=earlier), None
+            return recovery_from(recordings, self.seed, self._warn, earlier), None
         except Unfit as reason:
             return Plain(recordings, self.seed), str(reason)
 

@@ -8,6 +8,7 @@ import pytest
 from mockingbird_ml.dynamics.physics import OUTPUTS, Term, list_terms
 from mockingbird_ml.sandbox import hands
 from mockingbird_ml.sandbox.world import WORLDS, World
+from mockingbird_ml.training.own_flights import recovery_from
 from tests.vehicles.logs import PATCHED, dipped, flights, frames, lap, problem
 
 
@@ -92,3 +93,18 @@ def test_a_pass_on_which_planes_now_crash_is_dropped_unless_it_is_the_only_one()
     assert not problem(*old, beside, crash).choice.blocked
     # A crash that later flights came safely through was no hill.
     assert routes(problem(*old, crash, lap(seed=3))) == {"lap-1", "lap-2", "lap-3"}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda flown: replace(flown, tick=0.04), "positions do not follow"),
+        (lambda flown: replace(flown, controls=flown.controls * [1, -1, 1, 1]), "controls do not act"),
+    ],
+    ids=["tick", "reversed"],
+)
+def test_the_pilots_own_flights_are_named_and_left_out_if_they_would_spoil_the_fit(spoil, cause):
+    said, flown = [], spoil(by_pilots(lap(seed=2)))
+    found = recovery_from([lap(), flown, replace(flown)], 0, said.append).problem
+    assert rolling(found) == pytest.approx(rolling(problem(lap())))
+    assert len(said) == 1 and "Left out pilot" in said[0] and cause in said[0]
