@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -22,8 +23,8 @@ from tests.recordings.test_fuzz import mangle
 
 WORLD = WORLDS["lap"]
 SECONDS, PLANES = 40, 16
-FEWER_FINISH, FURTHER = 0.1, 1.5
-"""Pilots are worse if this share fewer finish, or if they are so many times as far from the line. Seeds differ by less."""
+FEWER_FINISH, FURTHER, OTHER_PACE = 0.1, 1.5, 0.1
+"""What makes pilots worse: a share fewer that finish, a multiple of the distance from the line, a share of the pace."""
 
 
 def with_spoiled_numbers(flight, rng):
@@ -46,11 +47,12 @@ def with_swapped_controls(flight, rng):
 
 
 def with_weak_controls(flight, rng):
+    """No log can tell this from a patch that has made them stronger."""
     return replace(flight, controls=flight.controls * rng.choice([0.3, 0.6]))
 
 
 def with_late_controls(flight, rng):
-    return replace(flight, controls=np.roll(flight.controls, rng.choice([-25, -10, 10, 25]), axis=0))
+    return replace(flight, controls=np.roll(flight.controls, rng.choice([-25, -10, 5, 7, 10, 25]), axis=0))
 
 
 def with_a_wrong_tick(flight, rng):
@@ -95,8 +97,8 @@ def _frames(flight, rows):
 
 
 TO_FLIGHTS = [
-    *(with_spoiled_numbers, with_dead_controls, with_a_reversed_control, with_swapped_controls, with_weak_controls),
-    *(with_late_controls, with_a_wrong_tick, in_wrong_units, with_a_wrong_scale, with_false_crashes, huge),
+    *(with_late_controls, with_dead_controls, with_a_reversed_control, with_swapped_controls, with_weak_controls),
+    *(with_spoiled_numbers, with_a_wrong_tick, in_wrong_units, with_a_wrong_scale, with_false_crashes, huge),
     of_another_game,
 ]
 TO_FILES = [damaged, cut_off]
@@ -111,11 +113,10 @@ def own_flights(stock, folder, size, seed):
 def retrainings(stock, folder, rng):
     load_keras()
     before = _score(stock.trained, logs=folder / "flown")
-    flights, faults = read_recordings(folder / "flown", print), []
+    flights, faults = read_recordings(folder / "flown", print), cycle(TO_FLIGHTS + TO_FILES)
 
     def attempt():
-        faults[:] = faults or rng.sample(TO_FLIGHTS + TO_FILES, len(TO_FLIGHTS + TO_FILES))
-        fault = faults.pop()
+        fault = next(faults)
         shutil.rmtree(data := folder / "data", ignore_errors=True)
         copy_of(stock.data, data)
         model = copy_of(stock.trained, data / "model")
@@ -130,9 +131,15 @@ def retrainings(stock, folder, rng):
         assert {path: path.read_bytes() for path in data.rglob("*.flight")} == logs
         said = [event["message"] for event in events if event["type"] == "warning"]
         assert all(map(is_sentence, said)), said
+        assert not any("could not be fitted" in sentence for sentence in said), said
         after, name = _score(model), fault.__name__.replace("_", " ")
-        assert after.finished >= before.finished - FEWER_FINISH, (name, after.finished, said)
-        assert after.off_line <= FURTHER * before.off_line, (name, after.off_line, before.off_line, said)
+        if fault is with_weak_controls and any("seems to have changed" in sentence for sentence in said):
+            return [f"{name}: taken for a patch"]
+        assert (
+            after.finished >= before.finished - FEWER_FINISH
+            and after.off_line <= FURTHER * before.off_line
+            and abs(after.pace / before.pace - 1) <= OTHER_PACE
+        ), (name, after.finished, after.off_line, after.pace, said)
         return [f"{name}: {outcome}"]
 
     return attempt
