@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from mockingbird_ml.arrays import Floats
+from mockingbird_ml.arrays import LARGEST_VALUE, Floats
 
 SLOWEST_PACE, FASTEST_PACE = 0.78, 1.2
 """How far pilots go beyond the player's speeds. The logs cannot show where a wing stalls or a tyre lets go."""
@@ -44,6 +44,7 @@ class Envelope:
         if not (
             min(*sizes, self.tightest, self.sidestep, self.slowing) > 0
             and min(self.slowest, self.climbing, self.weaving) >= 0
+            and max(*sizes, self.tightest, self.slowest, self.climbing, self.weaving) <= LARGEST_VALUE
             and self.sidestep <= 10
             and self.fastest >= 0.1 * self.cruise
         ):

@@ -80,7 +80,7 @@ def route_through(gates: Gates, follower: Follower, unit_length: float) -> Route
     circles = not gates.closed and envelope.slowest > 0
     spline = Spline(np.vstack([points, points[:1]]) if gates.closed else _with_ends(points, envelope), gates.closed)
     if not spline.knots[-1] < LONGEST_SECONDS * envelope.cruise:
-        raise Problem("bad_request", f"The route would take over {LONGEST_SECONDS // 3600} hours. Check its units.")
+        raise _too_long()
     first = 0 if gates.closed else 1
     gate_knots = spline.knots[first : first + len(points) + gates.closed]
 
@@ -93,12 +93,13 @@ def route_through(gates: Gates, follower: Follower, unit_length: float) -> Route
     speed = speed_profile(envelope, curvature, spacing, stops=not gates.closed and not circles)[kept]
 
     time = np.r_[0, (2 * spacing / (speed[:-1] + speed[1:])).cumsum()]
+    if not time[-1] < 2 * LONGEST_SECONDS:  # or a damaged envelope could fill the memory
+        raise _too_long()
     beat = np.linspace(0, time[-1], max(round(time[-1] / STEP), 4) + 1)[: -1 if gates.closed else None]
     at = np.interp(beat, time, knots)
     position, following = spline.at(at), np.arange(1, len(at) + 1, dtype=np.int32)
-    following[-1] = (
-        0 if gates.closed else np.searchsorted(at, spline.knots[-1 - CIRCLE]) + 1 if circles else len(at) - 1
-    )
+    circle = np.searchsorted(at, spline.knots[-1 - CIRCLE]) + 1 if circles else len(at)
+    following[-1] = 0 if gates.closed else min(circle, len(at) - 1)
     way = unit(spline.at(at + 0.01 * spacing) - position)
     phase = ((at - gate_knots[0]) / (gate_knots[-1] - gate_knots[0] + 1e-30)).clip(0, 1)
 
@@ -110,6 +111,10 @@ def route_through(gates: Gates, follower: Follower, unit_length: float) -> Route
         room = _narrowed(room, NARROWING * envelope.margin * STEP, gates.closed)
     built = _lines(follower, *_woven(envelope, position, way, np.interp(beat, time, speed), room), following, phase)
     return Route(built, room, tuple(tight.tolist()), parks=not (gates.closed or circles or envelope.climbing))
+
+
+def _too_long() -> Problem:
+    return Problem("bad_request", f"The route would take over {LONGEST_SECONDS // 3600} hours. Check its units.")
 
 
 def _with_ends(points: Floats, envelope: Envelope) -> Floats:
