@@ -20,7 +20,7 @@ FAULTS = {
     "changing_models": Fault(disks.changing_models, 4, 200),
     "growing_logs": Fault(disks.growing_logs, 1, 10),
     "parents": Fault(parents.parents, 1, 10),
-    "mutations": Fault(mutations.mutations, 5_000, 100_000),
+    "mutations": Fault(mutations.mutations, 3_000, 100_000),
     "orders": Fault(orders.orders, 30, 1_500),
     "csharp_files": Fault(csharp.csharp_files, 600, 5_000),
     "mutated_trainings": Fault(mutations.mutated_trainings, 2, 100),

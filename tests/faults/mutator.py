@@ -35,6 +35,8 @@ ODD_VALUES = [
     *(array(dtype, shape, b"\1\0\0\0") for dtype in ("<f4", "<i4", "O") for shape in ([], [1], [1, 1], [-1])),
     *[RAW] * 8,
 ]
+FAVOURED = {"policy": 20, "mind": 20, "envelope": 6}
+"""The keys under which a number changes the most."""
 
 
 def mutated(entries, rng):
@@ -91,7 +93,7 @@ def with_another_number(parent, rng):
     entries = parent.items() if isinstance(parent, dict) else enumerate(parent)
     keys = [key for key, value in entries if isinstance(value, dict | list | float | msgpack.ExtType) and value != []]
     if keys:
-        value = parent[key := rng.choice([key for key in keys if key in ("policy", "mind")] * 20 + keys)]
+        value = parent[key := rng.choices(keys, [FAVOURED.get(key, 1) for key in keys])[0]]
         if isinstance(value, float):
             parent[key] = rng.choice([rng.choice(ODD_FLOATS), value * 10 ** rng.uniform(-9, 9)])
         elif isinstance(value, msgpack.ExtType):

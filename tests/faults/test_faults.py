@@ -1,15 +1,19 @@
 import math
 import resource
+from dataclasses import replace
 from itertools import pairwise
 
 import msgpack
 import pytest
 
+from mockingbird_ml.store.checkpoints import require_checkpoint
+from mockingbird_ml.store.pilot_file import write_pilot
 from tests.faults.catalogue import FAULTS
 from tests.faults.mutator import array
 from tests.faults.rig import Stock, copy_of, is_sentence, newest_file, newest_number
 from tests.faults.samples import with_checksum
 from tests.processes import Child
+from tests.test_stored import V2
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +55,19 @@ def test_a_small_checkpoint_that_would_take_gigabytes_is_passed_over(stock, tmp_
         service.receive()
         assert service.act(stock.lap.obs[:512])["model"] == sound
         assert "99.pilot is damaged" in service.close()[1]
+
+
+@pytest.mark.parametrize(
+    "kind, sizes, reply", [("kart", {"braking": 1e-14}, "error"), ("gunship", {"turning": 1e6}, "route")]
+)
+def test_an_open_route_for_a_pilot_with_a_wild_envelope_is_answered(tmp_path, kind, sizes, reply):
+    pilot = require_checkpoint(V2 / kind).pilot
+    wild = replace(pilot.policy, envelope=replace(pilot.policy.envelope, **sizes))
+    write_pilot(tmp_path / "friend.pilot", replace(pilot, policy=wild))
+    with serve_in_little_memory(tmp_path) as service:
+        service.receive()
+        service.send(type="route", route=1, points=[[0, 80, 0], [0, 90, 400], [400, 80, 400]])
+        assert service.receive()["type"] == reply
 
 
 def test_a_message_that_swells_when_unpacked_or_repeated_is_refused(stock):
