@@ -26,6 +26,7 @@ namespace Mockingbird.Core.Runtime
             (Climbing, Weaving) = (part["climbing"].NotNegative(), part["weaving"].NotNegative());
             (Sidestep, Slowing) = (part["sidestep"].Positive(), part["slowing"].Positive());
             (Tightest, Nose) = (part["tightest"].Positive(), part["nose"].Floats(3).At(0));
+            Require(Sidestep <= 10 && Fastest >= 0.1f * Cruise);
         }
     }
 }

@@ -30,7 +30,8 @@ namespace Mockingbird.Core.Runtime
     /// <summary>A pilot at the controls of many vehicles, each with a memory of its own.</summary>
     internal sealed class Flock
     {
-        const int RoutesKept = 16;
+        /// <summary>Past either, routes that are not in use are forgotten. An hour takes about 13 MB.</summary>
+        const int RoutesKept = 16, WaypointsKept = 36_000;
 
         public readonly Pilot Pilot;
         public readonly Follower Follower; // or null
@@ -84,7 +85,9 @@ namespace Mockingbird.Core.Runtime
         {
             Route route = own;
             if (!(isNew = gates != null && !routes.TryGetValue(gates, out route))) return route;
-            if (routes.Count >= RoutesKept) ForgetUnused(question);
+            int waypoints = 0;
+            foreach (Route each in routes.Values) waypoints += each?.Lines.Following.Length ?? 0;
+            if (routes.Count >= RoutesKept || waypoints > WaypointsKept) ForgetUnused(question);
             return routes[gates] = Gates.RouteThrough(gates, Follower, Unit);
         }
 
