@@ -25,7 +25,7 @@ class Caps(NamedTuple):
     seconds: float  # of CPU time for one input
 
 
-FLYING, TRAINING = Caps(512 * 2**20, 10), Caps(2 * 2**30, 120)
+FLYING, TRAINING = Caps(512 * 2**20, 20), Caps(2 * 2**30, 120)
 
 
 def try_capped(shares, caps, stock, folder, size, seed):
