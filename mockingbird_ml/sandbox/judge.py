@@ -127,10 +127,12 @@ def _figures(score: Score) -> dict[str, str]:
 def judge(
     world: World, pilots: Pilots, *,
     planes: int = 32, seconds: float | None = None, rough: bool = False, seed: int = 0, logs: Path | None = None,
+    player: Paths | None = None,
 ) -> Comparison:  # fmt: skip
     """Score `pilots` over `seconds`: by default two laps, long enough to land, or 100 s of free flight.
 
-    The first few pilots' own flights are added to the folder `logs`, if one is given.
+    The first few pilots' own flights are added to the folder `logs`, if one is given. `player` is the scripted
+    player's paths from a call with the same world and options, which saves flying them again.
     """
     rng, course = np.random.default_rng(seed), world.course
     seconds = seconds or (100.0 if course.free else (2 if course.pad is None else 1.4) * world.lap_seconds)
@@ -138,7 +140,7 @@ def judge(
     start = world.spawn(places, rng, roughness=1.0 if rough else 0.15)
 
     flock = _trace(world, start, piloted(world, pilots, planes), seconds, logs)
-    player = _trace(world, start, world.scripted_player(places, rng), seconds)
+    player = player or _trace(world, start, world.scripted_player(places, rng), seconds)
     usual = seconds / world.lap_seconds
     if not course.free and player.aloft[-1].any():
         usual = float(np.median(_laps(_nearest(world, player, places)[1], player.aloft)[player.aloft[-1]]))
