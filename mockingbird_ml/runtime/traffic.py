@@ -31,8 +31,8 @@ SPARE, SLACK, HEADWAY = 1.05, 0.09, 0.08
 """Vehicles keep this multiple of their radii apart, so many margins more, and so many seconds more along the line."""
 BEHIND = 0.05
 """How much a vehicle that is well behind counts: it is for that one to keep clear."""
-STANDING = 0.05
-"""A pace below which something counts as still."""
+STANDING, BLOCKING = 0.05, 0.6
+"""A pace below which something counts as still, and the overlap with it that is worth stopping for."""
 RIVALRY, RANKING = 0.02, 1.6
 """The difference in wanted speed that makes one vehicle the faster, and how far out its rank puts its lane."""
 PASSING_ZONE, SURGE, YIELD = 3.0, 0.1, 0.06
@@ -41,6 +41,10 @@ FILING = 0.06
 """The pace that is given up for each width by which a lane lies beyond the room."""
 OUTSIDE, ASIDE, SORTING, SWITCHING = 0.25, 0.004, 0.03, 0.015
 """A lane's costs: beyond the room; and for each width from the home lane, alone and in company, and from the last."""
+GLANCE, ELBOW_ROOM, SHOVE = 1.5, 1.15, 2.0
+"""Giving way: how far ahead it looks, as MOMENTS counts; the widths that it keeps; and how it magnifies a shortfall."""
+CATCHING_UP = 3.0
+"""The least time in which to close on a racer dead ahead, in the time that the vehicle takes to slow down."""
 
 
 class Drivers(NamedTuple):
@@ -82,7 +86,7 @@ def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: 
     slowest = SLOWEST_PACE * envelope.slowest / np.maximum(view.speed, envelope.slowest)
     lanes, paces = lanes.astype(np.complex64), np.maximum(wanted[:, None] * PACES, slowest).astype(FLOAT32)
 
-    cost = view.beside(lanes).reshape(count, lanes.shape[1], -1) @ view.level(paces).reshape(count, len(PACES), -1).mT
+    cost = view.conflict(lanes, paces)
     cost += np.maximum(wanted[:, None] - paces, 0)[:, None]
     beyond = (np.abs(lanes) - 1.001 * room) / view.own_width
     detour = (ASIDE + SORTING * company[:, None]) * np.abs(lanes - home[:, None])
@@ -90,10 +94,10 @@ def plan_lanes(envelope: Envelope, drivers: Drivers, traffic: Floats, vehicles: 
     cost += (OUTSIDE * (beyond > 0) * (1 + beyond) + detour / view.own_width)[..., None]
 
     rows, (best_lane, best_pace) = np.arange(count), np.divmod(cost.reshape(count, -1).argmin(1), len(PACES))
-    lane = lanes[rows, best_lane]
+    lane, pace = view.give_way(lanes[rows, best_lane], paces[rows, best_pace])
     way = right_of(drivers.path_velocity[:, 0]) * (lane - view.across[:, 0]).real[:, None]
     way[:, 1] = (lane - view.across[:, 0]).imag
-    return lane, paces[rows, best_pace] / (drivers.pace + 1e-9), way
+    return lane, pace / (drivers.pace + 1e-9), way
 
 
 class View:
@@ -126,6 +130,17 @@ class View:
         push = (SURGE * (faster * passing).sum(1)).clip(-YIELD, SURGE) * (2 * drivers.room > self.own_width[:, 0])
         return drivers.home + drivers.inside * drivers.room * rank, drivers.pace * (1 + push), np.abs(faster).max(1)
 
+    def conflict(self, lanes: Floats, paces: Floats) -> Floats:
+        """(n, lanes, paces)"""
+        beside, level = self.beside(lanes), self.level(paces)
+        cost = beside.reshape(*lanes.shape, -1) @ level.reshape(*paces.shape, -1).mT
+        # What stands still must be passed sooner or later, so slowing down puts its cost off but saves none of it.
+        if (standing := np.abs(self.pace[:, None, 1:]) < STANDING).any():
+            total, passing = level.sum(3), beside[..., -1]
+            put_off = (np.maximum(total[:, :1] - total, 0) * standing).mT
+            cost += np.where(paces[:, None] > 0, passing @ put_off, np.minimum(passing, BLOCKING) @ put_off)
+        return cost
+
     def level(self, paces: Floats) -> Floats:
         """(n, paces, neighbours, spells): the worry of being level with each along the line."""
         envelope, time, own_pace, their_pace = self.envelope, self.time, self.pace[:, :1], self.pace[:, 1:]
@@ -139,12 +154,7 @@ class View:
         clear = self.width + HEADWAY * self.speed * (1 + 2 * (1 - their_pace).clip(0, 1))
         stopping = 0.8 * self.width + (their_pace - own_pace).clip(0) * self.speed
         worry = np.where(self.racers[:, 1:] & (self.gap < -stopping), BEHIND, 1) * self.counts
-        level = _overlap(np.maximum(nearest, 0), self.touching, clear) * (_each_spell(worry.astype(FLOAT32)) * WORRY)
-        # What stands still must be passed sooner or later, so slowing down puts its cost off but saves none of it.
-        if (standing := np.abs(their_pace[:, None]) < STANDING).any():
-            total = level.sum(3)
-            level[..., -1] += np.maximum(total[:, :1] - total, 0) * (paces > 0)[..., None] * standing
-        return level
+        return _overlap(np.maximum(nearest, 0), self.touching, clear) * (_each_spell(worry.astype(FLOAT32)) * WORRY)
 
     def beside(self, lanes: Floats) -> Floats:
         """(n, lanes, neighbours, spells): how far each overlaps across the line. All change lane as damped springs."""
@@ -159,6 +169,22 @@ class View:
         tracks = (tracks + self.across[..., None]).astype(np.complex64)
         apart = _between(tracks[:, :1] + lanes[..., None] * gone, tracks[:, 1:])
         return _overlap(np.abs(apart), self.touching, self.width)
+
+    def give_way(self, lane: Floats, pace: Floats) -> tuple[Floats, Floats]:
+        """The plan trusts each to reach its lane. This steers and slows for any that really is about to be near."""
+        across, drift = self.across[:, 1:] - self.across[:, :1], self.drift[:, 1:] - self.drift[:, :1]
+        closing, width = (self.pace[:, 1:] - self.pace[:, :1]) * self.speed, ELBOW_ROOM * self.width
+        nearest = -(self.gap * closing + (across * drift.conj()).real) / (closing**2 + np.abs(drift) ** 2 + 1e-20)
+        time = nearest.clip(0, GLANCE * self.envelope.sidestep)
+        gap, across = self.gap + closing * time, across + drift * time
+        needed, apart = np.sqrt(np.maximum(width**2 - gap**2, 0)), np.abs(across)
+        towards = across / (apart + 1e-20)
+        excess = ((lane[:, None] - self.across[:, :1]) * towards.conj()).real - SHOVE * (apart - needed)
+        excess = np.maximum(excess, 0) * np.minimum(2 * needed / width, 1) * self.counts
+        push = (towards * excess**2).sum(1) / (excess.sum(1) + 1e-20)
+        ahead = self.counts & self.racers[:, 1:] & (self.gap > 0) & (apart < self.touching)
+        safe = self.pace[:, 1:] + (self.gap - width) / (CATCHING_UP * self.envelope.slowing * self.speed)
+        return lane - push, np.minimum(pace, safe.min(1, where=ahead, initial=np.inf)).clip(0)
 
 
 def _between(own: Floats, theirs: Floats) -> Floats:

@@ -48,6 +48,20 @@ def test_karts_of_two_players_pass_a_slow_player_and_a_wreck(kart, careful_model
     assert run.progress[-1].min() > 0.65 and run.off(TRACK).max() < KART.course.width
 
 
+def test_a_pack_of_32_planes_never_touches(planes):
+    run = drive(PLANE, planes, grid(PLANE, 32, 4, 12), 30, radius=4, room=24, pace=np.linspace(0.9, 1.1, 32))
+    assert run.closest > 7.5 and run.progress[-1].min() > 0.3
+
+
+@pytest.mark.parametrize(("room", "passes"), [(2, True), (0.5, False)])
+def test_a_kart_squeezes_past_a_wreck_and_stops_only_where_the_way_is_blocked(karts, room, passes):
+    wreck = along(KART, 80, 0)
+    karts.set_route(1, gates_of(KART, 10), closed=True)
+    run = drive(KART, karts, on_the_line(KART, [0]), 15, routes=[1], radius=1, obstacles=[[*wreck, 1]], room=room)
+    assert run.misses([wreck[:3]]).min() > 2
+    assert (run.progress[-1, 0] > 0.25) == passes
+
+
 def test_a_radius_of_0_does_not_keep_clear(karts):
     wreck = along(KART, 80, 0)
     run = drive(KART, karts, on_the_line(KART, [0, 0.04]), 10, radius=[1, 0], obstacles=[[*wreck, 2]], room=5)

@@ -95,6 +95,9 @@ namespace Mockingbird.Core.Runtime
         public float Abs => (float)Math.Sqrt((double)Real * Real + (double)Imag * Imag); // 1e-20 squared is no float
         public float Angle => (float)Math.Atan2(Imag, Real);
 
+        /// <summary>(self * other.conj()).real</summary>
+        [MethodImpl(Maths.Inline)] public float Dot(Complex other) => Real * other.Real + Imag * other.Imag;
+
         /// <summary>exp(1j * angle)</summary>
         public static Complex Turn(float angle) => new Complex((float)Math.Cos(angle), (float)Math.Sin(angle));
 

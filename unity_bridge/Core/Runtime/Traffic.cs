@@ -25,11 +25,13 @@ namespace Mockingbird.Core.Runtime
         static readonly float[] WORRY = { 2.5f, 2.5f, 2.2f, 1.9f, 1.4f, 0.9f, 0.5f };
         const float SPARE = 1.05f, SLACK = 0.09f, HEADWAY = 0.08f;
         const float BEHIND = 0.05f;
-        const float STANDING = 0.05f;
+        const float STANDING = 0.05f, BLOCKING = 0.6f;
         const float RIVALRY = 0.02f, RANKING = 1.6f;
         const float PASSING_ZONE = 3.0f, SURGE = 0.1f, YIELD = 0.06f;
         const float FILING = 0.06f;
         const float OUTSIDE = 0.25f, ASIDE = 0.004f, SORTING = 0.03f, SWITCHING = 0.015f;
+        const float GLANCE = 1.5f, ELBOW_ROOM = 1.15f, SHOVE = 2.0f;
+        const float CATCHING_UP = 3.0f;
 
         public static readonly float Foresight = MOMENTS[MOMENTS.Length - 1];
         static readonly float[] Middles = Make(WORRY.Length, spell => (MOMENTS[spell] + MOMENTS[spell + 1]) / 2);
@@ -56,7 +58,7 @@ namespace Mockingbird.Core.Runtime
         readonly Seen[] others = new Seen[NEIGHBOURS + 1 + OBSTACLES];
         readonly float[] lineSpeed = new float[Step.PATH_POINTS], distance = new float[Step.PATH_POINTS];
         readonly float[] paces = new float[PACES.Length], own = new float[MOMENTS.Length * PACES.Length];
-        readonly float[] level = new float[WORRY.Length * PACES.Length], totals = new float[PACES.Length];
+        readonly float[] level = new float[WORRY.Length * PACES.Length], putOff = new float[PACES.Length];
         readonly float[] cost = new float[(LANES.Length + 2) * PACES.Length];
         readonly Complex[] lanes = new Complex[LANES.Length + 2];
         readonly Envelope envelope;
@@ -102,7 +104,9 @@ namespace Mockingbird.Core.Runtime
                     if (total < least) (least, best, chosen) = (total, lanes[lane], p);
                 }
             }
-            share = paces[chosen] / (driver.Pace + 1e-9f);
+            float pace = paces[chosen];
+            GiveWay(ref best, ref pace);
+            share = pace / (driver.Pace + 1e-9f);
             way = RightOf(driver.PathVelocity[0]) * (best - me.Across).Real;
             way.Y = (best - me.Across).Imag;
             return best;
@@ -171,7 +175,7 @@ namespace Mockingbird.Core.Runtime
             }
         }
 
-        /// <summary>Fills `level`, by spell and pace. It gives a bit for each spell in which any is above 0.</summary>
+        /// <summary>Fills `level`, by spell and pace, and `putOff`. It gives a bit for each spell that counts.</summary>
         int Level(in Seen other)
         {
             float start = other.Gap / speed * slowestSpeed, rate = other.Pace * envelope.Sidestep * slowestSpeed;
@@ -193,10 +197,9 @@ namespace Mockingbird.Core.Runtime
                 }
             }
             if (!(Abs(other.Pace) < STANDING)) return spells;
-            totals.Clear(0, count);
-            for (int at = 0; at < level.Length; at++) totals[at % count] += level[at];
-            for (int p = 0; p < count; p++)
-                level[level.Length - count + p] += paces[p] > 0 ? Max(totals[0] - totals[p], 0) : 0;
+            putOff.Clear(0, count);
+            for (int at = 0; at < level.Length; at++) putOff[at % count] += level[at];
+            for (int p = count - 1; p >= 0; p--) putOff[p] = Max(putOff[0] - putOff[p], 0);
             return spells | 1 << (WORRY.Length - 1);
         }
 
@@ -222,8 +225,35 @@ namespace Mockingbird.Core.Runtime
                     if (!(apart < other.Width * other.Width)) continue;
                     float beside = Overlap(Sqrt(apart), other.Touching, other.Width);
                     for (int p = 0; p < count; p++) cost[lane * count + p] += beside * level[spell * count + p];
+                    if (spell < WORRY.Length - 1 || !(Abs(other.Pace) < STANDING)) continue;
+                    for (int p = 0; p < count; p++)
+                        cost[lane * count + p] += (paces[p] > 0 ? beside : Min(beside, BLOCKING)) * putOff[p];
                 }
             }
+        }
+
+        void GiveWay(ref Complex lane, ref float pace)
+        {
+            (Complex pushes, float total) = (0, 0);
+            for (int k = 0; k < neighbours; k++)
+            {
+                ref Seen other = ref others[k];
+                Complex across = other.Across - me.Across, drift = other.Drift - me.Drift;
+                float closing = (other.Pace - me.Pace) * speed, width = ELBOW_ROOM * other.Width;
+                float nearest =
+                    -(other.Gap * closing + across.Dot(drift)) / (closing * closing + drift.Dot(drift) + 1e-20f);
+                float time = Clip(nearest, 0, GLANCE * envelope.Sidestep);
+                across += drift * time;
+                float needed = width * width - Square(other.Gap + closing * time), apart = across.Abs;
+                if (other.Racer && other.Gap > 0 && apart < other.Touching)
+                    pace = Min(pace, other.Pace + (other.Gap - width) / (CATCHING_UP * envelope.Slowing * speed));
+                if (!(needed > 0)) continue;
+                Complex towards = across / (apart + 1e-20f);
+                float excess = (lane - me.Across).Dot(towards) - SHOVE * (apart - (needed = Sqrt(needed)));
+                excess = Max(excess, 0) * Min(2 * needed / width, 1);
+                (pushes, total) = (pushes + towards * (excess * excess), total + excess);
+            }
+            (lane, pace) = (lane - pushes / (total + 1e-20f), Max(pace, 0));
         }
 
         [MethodImpl(Inline)]
