@@ -6,12 +6,12 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Settings:
     hidden: tuple[int, ...] = (48, 48)
-    batch: int = 64  # rollouts in a step of learning
-    rounds: tuple[int, ...] = (10, 120, 250)  # the first gives players something to watch, and the second flies
+    batch: int = 32  # rollouts in a step of learning
+    rounds: tuple[int, ...] = (10, 110, 220)  # the first gives players something to watch, and the second flies
     rate: float = 0.012
     warm_rounds: tuple[int, ...] = (60,)  # for a network that flew this vehicle before
     warm_rate: float = 0.003
-    horizon: int = 30  # steps of physics in a rollout
+    horizon: int = 50  # steps of physics in a rollout. With 30, a spaceship swings its nose too late for a bend
     lessons: int = 20_000  # starts to draw the rollouts from
     made_up: float = 0.4  # the share of them on lines that the player never flew
     unknown: float = 0.15  # the share on the player's own lines with their attitude hidden, as on a bridge
