@@ -25,6 +25,8 @@ PATH_POINTS, GROUND_SECONDS = 9, 1.0
 """Points of the way ahead that a vehicle looks at; and the seconds between them when it looks at the ground."""
 URGE, TRIMMED = 3.0, 0.1
 """How much larger a shortfall in speed is shown, and the pace above 1 at which the trim has faded out."""
+HALTED, HOLD = 0.01, 3.0
+"""A pace that means a halt, and how much larger any creep is then shown, since the reference creeps with it."""
 USUAL_ROOM, HOVER_SPREAD = 3.0, 9.0
 """In the vehicle's radii: how far it may stray to keep clear, and how far from the spot it may hover."""
 SETTING_OFF = 1.0
@@ -89,6 +91,8 @@ def _along(follower: Follower, route: Route, obs: Floats, orders: Orders, memory
         _set_pace(envelope, references, pace)
         if envelope.slowest:
             _urge(follower, references, obs, pace)
+        elif not envelope.climbing and len(rows := (pace < HALTED).nonzero()[0]):
+            references[rows, VELOCITY] -= HOLD * _creep(follower, obs[rows])
     inputs = follower.encode(references, obs)
     follower.lead_home(inputs, references, obs, _detour(envelope, orders))
 
@@ -236,6 +240,12 @@ def _urge(follower: Follower, references: Floats, obs: Floats, pace: Floats) -> 
     references[:, PULLS] += np.concatenate([more] * 3, axis=1)
     references[:, TRIM] *= 1 - np.minimum(beyond / TRIMMED, 1) * follower.steered
     velocity += more
+
+
+def _creep(follower: Follower, obs: Floats) -> Floats:
+    """The velocity of those that are nearly still."""
+    velocity = follower.velocity(obs)
+    return velocity * (length(velocity) < STILL * follower.envelope.cruise)[:, None]
 
 
 def _ahead(lines: Lines, at: Ints, stride: int) -> Ints:

@@ -43,6 +43,8 @@ OUTSIDE, ASIDE, SORTING, SWITCHING = 0.25, 0.004, 0.03, 0.015
 """A lane's costs: beyond the room; and for each width from the home lane, alone and in company, and from the last."""
 GLANCE, ELBOW_ROOM, SHOVE = 1.5, 1.15, 2.0
 """Giving way: how far ahead it looks, as MOMENTS counts; the widths that it keeps; and how it magnifies a shortfall."""
+SPILL, MOST_SPILL = 0.35, 2.0
+"""Widths by which giving way may take a vehicle beyond its room or below its line: at the cruise, and when slow."""
 CATCHING_UP = 3.0
 """The least time in which to close on a racer dead ahead, in the time that the vehicle takes to slow down."""
 
@@ -135,10 +137,11 @@ class View:
         beside, level = self.beside(lanes), self.level(paces)
         cost = beside.reshape(*lanes.shape, -1) @ level.reshape(*paces.shape, -1).mT
         # What stands still must be passed sooner or later, so slowing down puts its cost off but saves none of it.
+        # A stop changes no lane, and saves only where the way is blocked.
         if (standing := np.abs(self.pace[:, None, 1:]) < STANDING).any():
-            total, passing = level.sum(3), beside[..., -1]
+            total, passing, waiting = level.sum(3), beside[..., -1], np.minimum(beside[..., 0], BLOCKING)
             put_off = (np.maximum(total[:, :1] - total, 0) * standing).mT
-            cost += np.where(paces[:, None] > 0, passing @ put_off, np.minimum(passing, BLOCKING) @ put_off)
+            cost += np.where(paces[:, None] > 0, passing @ put_off, waiting @ put_off)
         return cost
 
     def level(self, paces: Floats) -> Floats:
@@ -181,10 +184,13 @@ class View:
         towards = across / (apart + 1e-20)
         excess = ((lane[:, None] - self.across[:, :1]) * towards.conj()).real - SHOVE * (apart - needed)
         excess = np.maximum(excess, 0) * np.minimum(2 * needed / width, 1) * self.counts
-        push = (towards * excess**2).sum(1) / (excess.sum(1) + 1e-20)
+        pushed = lane - (towards * excess**2).sum(1) / (excess.sum(1) + 1e-20)
+        spill = (self.own_width * np.minimum(SPILL * self.envelope.cruise / self.speed, MOST_SPILL))[:, 0]
+        pushed.imag = np.maximum(pushed.imag, np.minimum(lane.imag, -spill))
+        pushed *= np.minimum(np.maximum(np.abs(lane), self.drivers.room + spill) / (np.abs(pushed) + 1e-20), 1)
         ahead = self.counts & self.racers[:, 1:] & (self.gap > 0) & (apart < self.touching)
         safe = self.pace[:, 1:] + (self.gap - width) / (CATCHING_UP * self.envelope.slowing * self.speed)
-        return lane - push, np.minimum(pace, safe.min(1, where=ahead, initial=np.inf)).clip(0)
+        return pushed, np.minimum(pace, safe.min(1, where=ahead, initial=np.inf)).clip(0)
 
 
 def _between(own: Floats, theirs: Floats) -> Floats:

@@ -1,12 +1,15 @@
 """New courses, pace, variety and progress."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import mockingbird_ml
 from mockingbird_ml.games.geometry import length
+from mockingbird_ml.sandbox.recorder import record
+from mockingbird_ml.sandbox.world import WORLDS
 from mockingbird_ml.store.checkpoints import publish, require_checkpoint
 from tests.orders.rig import KART, PLANE, Served, drive, gates_of, on_the_line
 
@@ -36,6 +39,15 @@ def test_a_careful_players_pilot_stays_careful_on_a_course_that_neither_player_d
     turning = np.abs(np.cross(run.velocity[:-10], run.velocity[10:])[..., 1]) / (run.speed[10:] + 1)
     careful, usual = np.quantile(turning, 0.9, axis=0)
     assert careful < 0.8 * usual
+
+
+def test_a_spaceship_swings_its_nose_in_time_for_a_bend_that_it_brakes_into(tmp_path):
+    record(WORLDS["spaceship"].elsewhere(21), tmp_path, seed=21)
+    ships = mockingbird_ml.load_pilot(mockingbird_ml.train(tmp_path).model)
+    world = replace(WORLDS["spaceship"].elsewhere(23), tick=0.04)
+    ships.set_route(1, gates := gates_of(world, 130), closed=True)
+    run = drive(world, ships, on_the_line(world, [0, 0.25, 0.5, 0.75]), 45, routes=[1] * 4)
+    assert run.misses(gates).min(1).max() < 10
 
 
 def test_an_open_route_ends_in_a_stop(karts):
@@ -85,7 +97,7 @@ def test_pace_may_hold_a_grid_and_then_change_on_every_tick(karts):
         return {"pace": (time > 3) * np.array([0.8, rng.uniform(0.6, 1), 0.8 + 0.2 * np.sin(time)])}
 
     run = drive(KART, karts, on_the_line(KART, [0] * 3), 25, paces)
-    assert length(run.position[75] - run.position[0]).max() < 1
+    assert length(run.position[75] - run.position[0]).max() < 0.7
     assert run.progress[-1] == pytest.approx(run.progress[-1, 0], rel=0.06) and run.progress[-1, 0] > 0.45
     assert run.off(KART.lines.points[0]).max() < KART.course.width / 2
 

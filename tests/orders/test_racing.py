@@ -50,7 +50,7 @@ def test_karts_of_two_players_pass_a_slow_player_and_a_wreck(kart, careful_model
 
 def test_a_pack_of_32_planes_never_touches(planes):
     run = drive(PLANE, planes, grid(PLANE, 32, 4, 12), 30, radius=4, room=24, pace=np.linspace(0.9, 1.1, 32))
-    assert run.closest > 7.5 and run.progress[-1].min() > 0.3
+    assert run.closest > 8 and run.progress[-1].min() > 0.3
 
 
 @pytest.mark.parametrize(("room", "passes"), [(2, True), (0.5, False)])

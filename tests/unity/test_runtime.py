@@ -82,7 +82,8 @@ def chase(tick, bodies):
 
 def racing(radius, **more):
     def orders(tick, bodies):
-        ahead = np.column_stack([bodies.position + 2 * bodies.velocity, bodies.velocity * 0.3, radius + 0 * ROWS])
+        going = bodies.velocity * 0.3 * (ROWS % 2)[:, None]
+        ahead = np.column_stack([bodies.position + 2 * bodies.velocity, going, radius + 0 * ROWS])
         usual = {"radius": each(radius, 0.8 * radius, radius, 1.3 * radius, radius, radius, 0), "variety": each(0.3, 1)}
         return usual | {"pace": each(0.8, 1.15, 1, 0.9), "obstacles": floats(ahead[::3] if tick > 60 else [])} | more
 

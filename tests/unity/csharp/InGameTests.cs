@@ -121,8 +121,7 @@ namespace Mockingbird.Tests
             Check(Array.TrueForAll(heat.Seats, seat => seat.Progress is > 1.1f and < 2), "a pilot dawdled or cheated");
             Check(heat.Seats[4].Progress > heat.Seats[0].Progress, "a quicker pace was no quicker");
             Check(referee.WidestMiss < 30, "a pilot missed a gate");
-            // In so dense a pack their spheres may graze, but none reaches the centre of another.
-            Check(referee.Closest > Heat.Radius, "two pilots ran through each other");
+            Check(referee.Closest > 1.8f * Heat.Radius, "two pilots collided");
         }
 
         [Test] public static void PilotsDoNotAllocateUnderAnyOrderOrWhenTheyRespawnOrAreRefused()

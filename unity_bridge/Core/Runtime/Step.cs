@@ -13,6 +13,7 @@ namespace Mockingbird.Core.Runtime
         public const int PATH_POINTS = 9;
         const float GROUND_SECONDS = 1.0f;
         const float URGE = 3.0f, TRIMMED = 0.1f;
+        const float HALTED = 0.01f, HOLD = 3.0f;
         const float USUAL_ROOM = 3.0f, HOVER_SPREAD = 9.0f;
         const float SETTING_OFF = 1.0f;
         const float SWAY_ALOFT = 0.6f, SWAY_AGROUND = 0.25f, SLOWER = 0.05f, SLIP = 0.08f;
@@ -66,6 +67,8 @@ namespace Mockingbird.Core.Runtime
             }
             if (pace != 1) SetPace(pace);
             if (pace > 1 && envelope.Slowest > 0) Urge(speed, pace);
+            if (pace < HALTED && envelope.Climbing == 0 && envelope.Slowest == 0)
+                reference.Put(VELOCITY, reference.At(VELOCITY) - HOLD * Creep(obs));
             if (follower.IsSuspect(reference, obs)) follower.LeadHome(reference, obs, around.Ground, unit);
 
             if (around.Ground == null || envelope.Climbing == 0 || reference[KNOWN] >= 0.5f) return;
@@ -180,6 +183,12 @@ namespace Mockingbird.Core.Runtime
             }
             if (speed > Hands.STILL * envelope.Cruise)
                 reference[PLACE + 1] = Min(reference[PLACE + 1], 0.5f * ASTRAY * envelope.Margin);
+        }
+
+        Vector3 Creep(float[] obs)
+        {
+            Vector3 velocity = follower.Velocity(obs);
+            return Length(velocity) < Hands.STILL * envelope.Cruise ? velocity : Vector3.Zero;
         }
 
         void Urge(float speed, float pace)

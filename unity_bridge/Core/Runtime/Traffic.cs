@@ -31,6 +31,7 @@ namespace Mockingbird.Core.Runtime
         const float FILING = 0.06f;
         const float OUTSIDE = 0.25f, ASIDE = 0.004f, SORTING = 0.03f, SWITCHING = 0.015f;
         const float GLANCE = 1.5f, ELBOW_ROOM = 1.15f, SHOVE = 2.0f;
+        const float SPILL = 0.35f, MOST_SPILL = 2.0f;
         const float CATCHING_UP = 3.0f;
 
         public static readonly float Foresight = MOMENTS[MOMENTS.Length - 1];
@@ -105,7 +106,7 @@ namespace Mockingbird.Core.Runtime
                 }
             }
             float pace = paces[chosen];
-            GiveWay(ref best, ref pace);
+            GiveWay(ref best, ref pace, driver.Room);
             share = pace / (driver.Pace + 1e-9f);
             way = RightOf(driver.PathVelocity[0]) * (best - me.Across).Real;
             way.Y = (best - me.Across).Imag;
@@ -200,7 +201,7 @@ namespace Mockingbird.Core.Runtime
             putOff.Clear(0, count);
             for (int at = 0; at < level.Length; at++) putOff[at % count] += level[at];
             for (int p = count - 1; p >= 0; p--) putOff[p] = Max(putOff[0] - putOff[p], 0);
-            return spells | 1 << (WORRY.Length - 1);
+            return spells | 1 | 1 << (WORRY.Length - 1);
         }
 
         /// <summary>Adds its product with `level` to the cost, for those spells.</summary>
@@ -225,14 +226,16 @@ namespace Mockingbird.Core.Runtime
                     if (!(apart < other.Width * other.Width)) continue;
                     float beside = Overlap(Sqrt(apart), other.Touching, other.Width);
                     for (int p = 0; p < count; p++) cost[lane * count + p] += beside * level[spell * count + p];
-                    if (spell < WORRY.Length - 1 || !(Abs(other.Pace) < STANDING)) continue;
+                    if (!(Abs(other.Pace) < STANDING)) continue;
+                    float passing = spell == WORRY.Length - 1 ? beside : 0;
+                    float waiting = spell == 0 ? Min(beside, BLOCKING) : 0;
                     for (int p = 0; p < count; p++)
-                        cost[lane * count + p] += (paces[p] > 0 ? beside : Min(beside, BLOCKING)) * putOff[p];
+                        cost[lane * count + p] += (paces[p] > 0 ? passing : waiting) * putOff[p];
                 }
             }
         }
 
-        void GiveWay(ref Complex lane, ref float pace)
+        void GiveWay(ref Complex lane, ref float pace, float room)
         {
             (Complex pushes, float total) = (0, 0);
             for (int k = 0; k < neighbours; k++)
@@ -253,7 +256,10 @@ namespace Mockingbird.Core.Runtime
                 excess = Max(excess, 0) * Min(2 * needed / width, 1);
                 (pushes, total) = (pushes + towards * (excess * excess), total + excess);
             }
-            (lane, pace) = (lane - pushes / (total + 1e-20f), Max(pace, 0));
+            Complex pushed = lane - pushes / (total + 1e-20f);
+            float spill = ownWidth * Min(SPILL * envelope.Cruise / speed, MOST_SPILL);
+            pushed.Imag = Max(pushed.Imag, Min(lane.Imag, -spill));
+            (lane, pace) = (pushed * Min(Max(lane.Abs, room + spill) / (pushed.Abs + 1e-20f), 1), Max(pace, 0));
         }
 
         [MethodImpl(Inline)]
