@@ -34,6 +34,8 @@ WAITING = 0.15
 MOST_STEPS = 4
 """Waypoints that a vehicle may pass between two requests."""
 MOST_LANDMARKS = 2**15
+SEARCHED_AT_ONCE = 2**18
+"""Pairs of a vehicle and a landmark."""
 HEADING_WEIGHT, BANK_WEIGHT, SPEED_WEIGHT = 0.75, 0.25, 0.3
 """When finding the nearest waypoint, as shares of the reach: a unit of difference in forward, in up, and a cruise."""
 POSE = np.r_[flight.POSITION, flight.FORWARD, flight.UP, flight.SPEED]
@@ -125,7 +127,9 @@ class Lines:
     def nearest(self, obs: Floats) -> Ints:
         """The waypoint that is most like each vehicle in place, attitude and speed."""
         directions, bias = self.landmark_search
-        run = ((obs.take(POSE, axis=1) - self.centre).dot(directions) + bias).argmax(1)
+        poses, rows = obs.take(POSE, axis=1) - self.centre, SEARCHED_AT_ONCE // len(bias)
+        blocks = (poses[start : start + rows] for start in range(0, len(poses), rows))
+        run = np.concatenate([(block.dot(directions) + bias).argmax(1) for block in blocks])
         first = self.landmarks[run]
         marks = self.marks.take(first + 1, axis=0)
         steps = np.vecdot(obs[:, flight.POSITION] - marks[:, :3], marks[:, 3:6])

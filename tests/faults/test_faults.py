@@ -70,6 +70,15 @@ def test_an_open_route_for_a_pilot_with_a_wild_envelope_is_answered(tmp_path, ki
         assert service.receive()["type"] == reply
 
 
+def test_very_many_vehicles_find_their_places_on_a_long_route_in_little_memory(stock):
+    with serve_in_little_memory(stock.trained) as service:
+        service.receive()
+        service.send(type="route", route=1, points=[[0, 80, 0], [0, 80, 1e6]])
+        assert service.receive()["type"] == "route"
+        planes = stock.lap.obs.take(range(8192), axis=0, mode="wrap")
+        assert len(service.act(planes, routes=[1] * len(planes))["actions"]) == len(planes)
+
+
 def test_a_message_that_swells_when_unpacked_or_repeated_is_refused(stock):
     empty_maps = [[{}] * 2**17] * 63
     with serve_in_little_memory(stock.trained) as service:
