@@ -198,3 +198,8 @@ def test_a_resume_file_that_cannot_be_saved_gets_one_warning_but_a_checkpoint_an
         with pytest.raises(Problem, match="Cannot write"):
             folder.publish(pilot())
     assert len(heard) == 1 and not contents(tmp_path)
+
+
+def test_a_folder_of_recordings_given_as_the_model_points_to_the_model_inside(kart):
+    with pytest.raises(Problem, match=r"There is one in .*model\. Give that as the model"):
+        require_checkpoint(kart)

@@ -104,7 +104,11 @@ def _describe_file(summary: Summary) -> Iterator[str]:
 
 def _describe_use(use: ControlUse) -> str:
     shares = [f"{value:>2g}: {share:<6.1%}" for value, share in zip(use.values, use.shares, strict=True)]
-    return (_abridged(shares, "  ") + ("" if use.moved else "  (never moved)")).rstrip()
+    if use.moved:
+        return _abridged(shares, "  ").rstrip()
+    # One that is held between two values has a share of each, which would look like movement.
+    held = sum(value * share for value, share in zip(use.values, use.shares, strict=True))
+    return _abridged(shares, "  ") + (f"  (never moved from {held:.3g})" if any(use.shares) else "  (never moved)")
 
 
 def _abridged(items: Sequence[str], between: str = ", ") -> str:

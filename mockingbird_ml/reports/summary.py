@@ -11,7 +11,7 @@ import numpy as np
 
 from mockingbird_ml.games.game import Game
 from mockingbird_ml.problems import Problem
-from mockingbird_ml.recordings import Recording
+from mockingbird_ml.recordings import Recording, too_little
 from mockingbird_ml.recordings.folder import bring_together, read_files
 from mockingbird_ml.store.checkpoints import Checkpoint
 
@@ -97,6 +97,8 @@ def survey(data: Path, game: Game | None = None, first_seen: Mapping[str, float]
     summaries = [replace(s, lesson_frames=lessons[s.name], usable=lessons[s.name] > 0) for s in summaries]
     unused = [use.name for use in control_use(together) if not use.moved and len(use.values) > 1]
     problems += [f"The player never moved {', '.join(unused)}, so the pilots won't either."] if unused else []
+    if shortage := too_little(together):
+        problems.append(str(shortage))
     return Survey(summaries, together[0].game, problems, together)
 
 

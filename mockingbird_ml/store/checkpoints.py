@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from mockingbird_ml.problems import Problem
 from mockingbird_ml.runtime.pilot import Pilot
+from mockingbird_ml.store import usual_model_folder
 from mockingbird_ml.store.pilot_file import SUFFIX, read_pilot, write_pilot
 
 SPARES = 2
@@ -80,6 +81,8 @@ def no_model(model: Path, problems: list[Problem]) -> Problem:
         reason = str(problems[0])
     elif len(named := named_files(model)) > 1:
         return Problem("no_model", f"{model} holds {len(named):,} pilots. Give one as the model, such as {named[0]}.")
+    elif checkpoint_files(inside := usual_model_folder(model)):
+        reason = f"There is one in {inside}. Give that as the model."
     elif model.suffix.lower() == SUFFIX:
         reason = "There is no such file. Check its name."
     else:

@@ -34,6 +34,12 @@ def test_it_lists_length_ending_controls_and_problems(data):
         assert words in " ".join(done.stdout.split())
 
 
+def test_it_says_where_a_control_was_held_and_that_there_is_too_little_to_train_on(tmp_path):
+    write_flight(tmp_path / "a.flight", recording(PADDLE, np.zeros((10, 3)), np.tile([0.5, 0], (10, 1))))
+    said = run("inspect", "--data", tmp_path).stdout
+    assert "(never moved from 0.5)" in said and "too little to learn from: 10 frames" in said
+
+
 def test_json_holds_the_same(data):
     found = json.loads(run("inspect", "--data", data, "--json").stdout)
     good, bad = found["recordings"]

@@ -39,7 +39,7 @@ namespace Mockingbird.Editor
 
         static void ShipToggle(ref bool setting, string label)
         {
-            var content = new GUIContent(label, "Off: builds can record, but cannot train or fly.");
+            var content = new GUIContent(label, "Off: builds can record and fly, but cannot train.");
             if (EditorGUILayout.Toggle(content, setting) == setting) return;
             setting = !setting;
             MockingbirdSettings.instance.Store();
