@@ -19,7 +19,8 @@ UNUSED = [
     *("_bz2", "_curses", "_lzma", "_sqlite3", "_uuid", "readline", "tkinter"),
 ]
 
-NOT_FOR_SERVING = ["charset_normalizer", "keras", "scipy", "ssl", "_hashlib", "tensorflow"]
+# The package names its API for type checkers, which would draw in all that trains.
+NOT_FOR_SERVING = ["mockingbird_ml.api", "charset_normalizer", "numpy.f2py", "ssl", "_hashlib"]
 
 # Every Linux desktop has its own. The building machine's would refuse to load on an older one.
 LEFT_TO_LINUX = ["libgcc_s.so.1", "libstdc++.so.6"]

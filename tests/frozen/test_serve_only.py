@@ -25,8 +25,8 @@ def small_build(computer, tmp_path_factory):
     return install(game / "mockingbird")
 
 
-def test_it_is_at_most_70_megabytes(small_build):
-    assert megabytes(small_build.folder) <= 70
+def test_it_is_at_most_60_megabytes(small_build):
+    assert megabytes(small_build.folder) <= 60
 
 
 def test_it_answers_just_as_the_full_build_does(small_build, full_build, model):
