@@ -41,10 +41,10 @@ FILING = 0.06
 """The pace that is given up for each width by which a lane lies beyond the room."""
 OUTSIDE, ASIDE, SORTING, SWITCHING = 0.25, 0.004, 0.03, 0.015
 """A lane's costs: beyond the room; and for each width from the home lane, alone and in company, and from the last."""
-GLANCE, ELBOW_ROOM, SHOVE = 1.5, 1.15, 2.0
+GLANCE, ELBOW_ROOM, SHOVE = 1.5, 1.15, 3.5
 """Giving way: how far ahead it looks, as MOMENTS counts; the widths that it keeps; and how it magnifies a shortfall."""
-SPILL, MOST_SPILL = 0.35, 2.0
-"""Widths by which giving way may take a vehicle beyond its room or below its line: at the cruise, and when slow."""
+SPILL, MOST_SPILL = 0.5, 2.0
+"""Margins by which giving way may take a vehicle beyond its room or below its line: at the cruise, and when slow."""
 CATCHING_UP = 3.0
 """The least time in which to close on a racer dead ahead, in the time that the vehicle takes to slow down."""
 
@@ -185,7 +185,7 @@ class View:
         excess = ((lane[:, None] - self.across[:, :1]) * towards.conj()).real - SHOVE * (apart - needed)
         excess = np.maximum(excess, 0) * np.minimum(2 * needed / width, 1) * self.counts
         pushed = lane - (towards * excess**2).sum(1) / (excess.sum(1) + 1e-20)
-        spill = (self.own_width * np.minimum(SPILL * self.envelope.cruise / self.speed, MOST_SPILL))[:, 0]
+        spill = self.envelope.margin * np.minimum(SPILL * self.envelope.cruise / self.speed[:, 0], MOST_SPILL)
         pushed.imag = np.maximum(pushed.imag, np.minimum(lane.imag, -spill))
         pushed *= np.minimum(np.maximum(np.abs(lane), self.drivers.room + spill) / (np.abs(pushed) + 1e-20), 1)
         ahead = self.counts & self.racers[:, 1:] & (self.gap > 0) & (apart < self.touching)

@@ -56,7 +56,7 @@ namespace Mockingbird.Tests
             Click("[4] Race Your Pilots");
             AnsweredFrame(school.GetComponent<PilotService>());
             Mentions("closed=True points=[-200.0, 60.0, 0.0, ", Lines("orders")[0]);
-            foreach (string order in new[] { "obstacles=", "pace=[0.9, 0.95", "radius=5.5", "routes=[1, 1", "variety=0.5" })
+            foreach (string order in new[] { "obstacles=", "pace=[0.9, 0.95", "radius=6.0", "routes=[1, 1", "variety=0.5" })
                 Mentions(order, Lines("orders")[1]);
             Mentions("Lap 1 of 2", GUILayout.Shown);
             Transform gates = Loop.Bodies[1].GetComponent<Pilot>().route.transform;

@@ -30,8 +30,8 @@ namespace Mockingbird.Core.Runtime
         const float PASSING_ZONE = 3.0f, SURGE = 0.1f, YIELD = 0.06f;
         const float FILING = 0.06f;
         const float OUTSIDE = 0.25f, ASIDE = 0.004f, SORTING = 0.03f, SWITCHING = 0.015f;
-        const float GLANCE = 1.5f, ELBOW_ROOM = 1.15f, SHOVE = 2.0f;
-        const float SPILL = 0.35f, MOST_SPILL = 2.0f;
+        const float GLANCE = 1.5f, ELBOW_ROOM = 1.15f, SHOVE = 3.5f;
+        const float SPILL = 0.5f, MOST_SPILL = 2.0f;
         const float CATCHING_UP = 3.0f;
 
         public static readonly float Foresight = MOMENTS[MOMENTS.Length - 1];
@@ -257,7 +257,7 @@ namespace Mockingbird.Core.Runtime
                 (pushes, total) = (pushes + towards * (excess * excess), total + excess);
             }
             Complex pushed = lane - pushes / (total + 1e-20f);
-            float spill = ownWidth * Min(SPILL * envelope.Cruise / speed, MOST_SPILL);
+            float spill = envelope.Margin * Min(SPILL * envelope.Cruise / speed, MOST_SPILL);
             pushed.Imag = Max(pushed.Imag, Min(lane.Imag, -spill));
             (lane, pace) = (pushed * Min(Max(lane.Abs, room + spill) / (pushed.Abs + 1e-20f), 1), Max(pace, 0));
         }

@@ -86,6 +86,7 @@ namespace Mockingbird.Samples
 
             service = gameObject.AddComponent<PilotService>();
             service.keepClear = service.countLaps = true;
+            service.room = Scenery.GateRadius - Scenery.Wingspan;
             service.onError.AddListener(words => status = words);
             service.enabled = false;
         }

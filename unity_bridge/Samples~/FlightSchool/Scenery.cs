@@ -5,7 +5,7 @@ namespace Mockingbird.Samples
     /// <summary>Everything that there is to see, made of boxes, so that the sample needs no assets.</summary>
     public static class Scenery
     {
-        public const float LapRadius = 200, LapHeight = 60, GateRadius = 25, Wingspan = 9, PlaneRadius = 5.5f;
+        public const float LapRadius = 200, LapHeight = 60, GateRadius = 25, Wingspan = 9, PlaneRadius = 6;
 
         /// <summary>A field, and a ring of pylons to fly around.</summary>
         public static void Build(Transform parent, Material grass, Material pylons)
