@@ -77,7 +77,11 @@ def _describe(found: Survey) -> Iterator[str]:
         yield ""
     if found.game:
         usable = [summary for summary in found.recordings if summary.usable]
-        yield f"Game {found.game.name}: {len(found.game.features):,} features, {found.game.action_count:,} actions."
+        stepped, analogue = len(found.game.stepped), len(found.game.analogue)
+        sizes = [f"{len(found.game.features):,} features"]
+        sizes += [f"{found.game.action_count:,} actions"] * bool(stepped)
+        sizes += [f"{analogue} analogue control{'s' * (analogue > 1)}"] * bool(analogue)
+        yield f"Game {found.game.name}: {', '.join(sizes)}."
         yield f"Features, in order: {_abridged(found.game.feature_names)}."
         yield (
             f"{len(usable):,} of {len(found.recordings):,} files can be used, with "

@@ -62,6 +62,10 @@ def test_a_game_file_names_a_tables_columns(tmp_path):
     assert "3 features, 6 actions" in run("inspect", "--data", tmp_path, "--game", tmp_path / "paddle.toml").stdout
 
 
+def test_a_game_with_only_analogue_controls_counts_those(kart):
+    assert "25 features, 3 analogue controls." in run("inspect", "--data", kart).stdout
+
+
 def test_names_from_a_file_cannot_steer_the_terminal(tmp_path):
     write_flight(tmp_path / "a.flight", paddle(course="\x1b[2Jbay"))
     assert "course ?[2Jbay" in run("inspect", "--data", tmp_path).stdout
