@@ -25,8 +25,8 @@ PATH_POINTS, GROUND_SECONDS = 9, 1.0
 """Points of the way ahead that a vehicle looks at; and the seconds between them when it looks at the ground."""
 URGE, TRIMMED = 3.0, 0.1
 """How much larger a shortfall in speed is shown, and the pace above 1 at which the trim has faded out."""
-HALTED, HOLD = 0.01, 3.0
-"""A pace that means a halt, and how much larger any creep is then shown, since the reference creeps with it."""
+HALTED, HOLD = 0.01, 2.5
+"""A pace that means a halt, and how much larger any creep is then shown. More would look like being stuck."""
 USUAL_ROOM, HOVER_SPREAD = 3.0, 9.0
 """In the vehicle's radii: how far it may stray to keep clear, and how far from the spot it may hover."""
 SETTING_OFF = 1.0

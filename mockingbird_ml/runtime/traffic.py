@@ -188,6 +188,8 @@ class View:
         spill = self.envelope.margin * np.minimum(SPILL * self.envelope.cruise / self.speed[:, 0], MOST_SPILL)
         pushed.imag = np.maximum(pushed.imag, np.minimum(lane.imag, -spill))
         pushed *= np.minimum(np.maximum(np.abs(lane), self.drivers.room + spill) / (np.abs(pushed) + 1e-20), 1)
+        if self.envelope.slowest:  # a wing that slows down steers worse
+            return pushed, pace
         ahead = self.counts & self.racers[:, 1:] & (self.gap > 0) & (apart < self.touching)
         safe = self.pace[:, 1:] + (self.gap - width) / (CATCHING_UP * self.envelope.slowing * self.speed)
         return pushed, np.minimum(pace, safe.min(1, where=ahead, initial=np.inf)).clip(0)

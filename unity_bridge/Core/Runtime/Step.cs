@@ -13,7 +13,7 @@ namespace Mockingbird.Core.Runtime
         public const int PATH_POINTS = 9;
         const float GROUND_SECONDS = 1.0f;
         const float URGE = 3.0f, TRIMMED = 0.1f;
-        const float HALTED = 0.01f, HOLD = 3.0f;
+        const float HALTED = 0.01f, HOLD = 2.5f;
         const float USUAL_ROOM = 3.0f, HOVER_SPREAD = 9.0f;
         const float SETTING_OFF = 1.0f;
         const float SWAY_ALOFT = 0.6f, SWAY_AGROUND = 0.25f, SLOWER = 0.05f, SLIP = 0.08f;

@@ -248,7 +248,7 @@ namespace Mockingbird.Core.Runtime
                 float time = Clip(nearest, 0, GLANCE * envelope.Sidestep);
                 across += drift * time;
                 float needed = width * width - Square(other.Gap + closing * time), apart = across.Abs;
-                if (other.Racer && other.Gap > 0 && apart < other.Touching)
+                if (envelope.Slowest == 0 && other.Racer && other.Gap > 0 && apart < other.Touching)
                     pace = Min(pace, other.Pace + (other.Gap - width) / (CATCHING_UP * envelope.Slowing * speed));
                 if (!(needed > 0)) continue;
                 Complex towards = across / (apart + 1e-20f);
