@@ -93,9 +93,11 @@ class Search:
         for control in np.flatnonzero(self.effects == Effect.BOTH).tolist():
             # A mirror turns a sideways control the other way, which one that never changes sign cannot be.
             kinds = [Effect.FORE_AND_AFT, Effect.BOTH, *[Effect.SIDEWAYS] * int(held[:, control].min() < 0)]
+            # The misfits can all but tie. Then one that is held off its centre, as a wing's pitch is, is not sideways.
+            off_centre = abs(held[:, control].mean()) / np.sqrt(np.square(held[:, control]).mean())
+            handicap = {Effect.FORE_AND_AFT: 0, Effect.BOTH: CLEAR_GAIN, Effect.SIDEWAYS: SLIGHT_GAIN * off_centre}
             self.effects[control] = min(
-                kinds,
-                key=lambda kind: self._misfit(self.fit, control, kind, RIDGES[-2]) + CLEAR_GAIN * (kind == Effect.BOTH),
+                kinds, key=lambda kind: self._misfit(self.fit, control, kind, RIDGES[-2]) + handicap[kind]
             )
 
     def controls_the_climb(self) -> bool:
